@@ -1,0 +1,53 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Z3 REQUIRED IMPORTED_TARGET z3>=4.8.12)
+
+skerry_library(semantics
+  SOURCES semantics/builtins.cpp semantics/elaborator.cpp semantics/evaluator.cpp
+          semantics/executor.cpp semantics/executor_expressions.cpp semantics/executor_items.cpp
+          semantics/executor_patterns.cpp semantics/executor_specs.cpp semantics/expr.cpp
+          semantics/meaning.cpp semantics/model.cpp semantics/obligation.cpp semantics/path.cpp
+          semantics/site.cpp semantics/value.cpp
+  USES skerry_dsl)
+
+skerry_library(verify
+  SOURCES verify/cache.cpp verify/counterexample.cpp verify/gate.cpp verify/prover.cpp
+          verify/sampler.cpp verify/solver.cpp
+  USES skerry_semantics)
+target_link_libraries(skerry_verify PRIVATE PkgConfig::Z3)
+
+skerry_library(match
+  SOURCES match/coverage.cpp match/data.cpp match/example.cpp match/interpreter.cpp
+          match/overlap.cpp match/rows.cpp match/tree.cpp
+  USES skerry_semantics)
+
+# Generated headers carry a copy of the marked part of these two.
+function(read_pasted variable header)
+  file(READ ${header} text)
+  string(REGEX REPLACE ".*// BEGIN PASTED\n(.*)// END PASTED.*" "\\1" text "${text}")
+  set(${variable} "${text}" PARENT_SCOPE)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+endfunction()
+read_pasted(prelude_text emit/prelude.hpp)
+read_pasted(primitives_text semantics/primitives.hpp)
+configure_file(emit/pasted.cpp.in pasted.cpp @ONLY)
+
+skerry_library(emit
+  SOURCES emit/computations.cpp emit/context.cpp emit/dot.cpp emit/evaluator.cpp emit/formula.cpp
+          emit/header.cpp emit/matchers.cpp emit/names.cpp emit/right_sides.cpp emit/types.cpp
+          emit/writer.cpp ${CMAKE_CURRENT_BINARY_DIR}/pasted.cpp
+  USES skerry_match)
+
+skerry_library(compilation SOURCES cli/compilation.cpp USES skerry_emit skerry_verify)
+
+# The build tree mirrors an installation, so the program finds its libraries the same way in both.
+set(SKERRY_LIBRARIES_FROM_BIN ../share/skerry/rules)
+target_compile_definitions(skerry_compilation PRIVATE
+                           SKERRY_LIBRARIES_FROM_BIN="${SKERRY_LIBRARIES_FROM_BIN}")
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/skerry)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/rules ${PROJECT_BINARY_DIR}/share/skerry/rules SYMBOLIC)
+
+add_executable(skerry cli/arguments.cpp cli/generate.cpp cli/main.cpp cli/report.cpp cli/run_tests.cpp)
+add_executable(Skerry::skerry ALIAS skerry)
+skerry_configure(skerry)
+target_compile_definitions(skerry PRIVATE SKERRY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(skerry PRIVATE skerry_compilation Boost::json Boost::program_options)

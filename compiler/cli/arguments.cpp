@@ -1,0 +1,211 @@
+#include "compiler/cli/arguments.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/program_options.hpp>
+#include <cstdlib>
+#include <sstream>
+
+#include "compiler/emit/header.hpp"
+#include "support/files.hpp"
+#include "support/threads.hpp"
+
+namespace skerry::cli {
+namespace {
+
+namespace po = boost::program_options;
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view example;
+};
+
+constexpr std::array<Command, 4> commands = {{
+    {"check", "parse and type-check rules, and check that they do not overlap", "my.rules"},
+    {"verify", "check rules, and prove each with Z3", "my.rules --json"},
+    {"gen", "check and prove rules, and write their matchers as a C++ header",
+     "my.rules -o my_rules.hpp"},
+    {"test", "run the (test ...) forms", "my.rules"},
+}};
+
+constexpr unsigned max_threads = 1024;
+
+std::string overview() {
+  std::string text =
+      "Skerry proves rewrite rules, and compiles them to C++.\n\nUsage: skerry COMMAND FILE... "
+      "[OPTION...]\n\n";
+  for (const Command& command : commands)
+    text += fmt::format("  {:<8}{}\n", command.name, command.summary);
+  return text + "\n'skerry COMMAND --help' lists a command's options.\n";
+}
+
+const Command& find_command(std::string_view name) {
+  const auto* found = std::ranges::find(commands, name, &Command::name);
+  if (found != commands.end()) return *found;
+  Suggestion suggestion(name);
+  for (const Command& command : commands) suggestion.offer(command.name);
+  const std::string hint = suggestion.text();
+  throw Failure(
+      fmt::format("unknown command '{}'{}", name, hint.empty() ? "; see 'skerry --help'" : hint));
+}
+
+po::options_description describe(std::string_view command) {
+  const auto text = [](const char* name) { return po::value<std::string>()->value_name(name); };
+  po::options_description options("Options", 100);
+  auto add = options.add_options();
+  add("help,h", "print this help");
+  add("deny-warnings", "exit with status 1 if there is a warning");
+  add("jobs,j", text("N"), "use N threads (default: all cores)");
+  if (command == "verify" || command == "gen") {
+    add("cache", text("DIR"), "keep proofs in DIR (default: $SKERRY_CACHE, or ~/.cache/skerry)");
+    add("no-cache", "neither read nor write proofs");
+    add("budget", text("UNITS"), "Z3's resource limit for one query (default: 30000000)");
+  }
+  if (command == "verify") {
+    add("json", "print each rule's state as JSON");
+    add("shard", text("I/N"), "prove only the I-th of N parts, counting from 1");
+  }
+  if (command == "gen") {
+    add("output,o", text("FILE"), "the file to write, or - for standard output");
+    add("no-verify", "turn the proof gate off");
+    add("namespace", text("NAME"), "the C++ namespace (default: rules)");
+    add("depfile", text("FILE"), "write the files that were read, in Make's syntax");
+    add("depfile-target", text("FILE"), "the target that the depfile names (default: the output)");
+    add("line-directives", "map each right side to its rule with #line");
+    add("include", po::value<std::vector<std::string>>()->value_name("HEADER"), "add an #include");
+    add("base", text("FILE"), "take the C++ types of FILE and its imports from an included header");
+    add("base-namespace", text("NAME"), "the namespace of that header");
+    add("evaluator", "also write 'evaluate', which runs an operator's meaning");
+    add("skeleton", "write a context to fill in, instead of the matchers");
+    add("dot", text("TERM"), "draw TERM's decision tree for Graphviz, instead");
+  }
+  return options;
+}
+
+unsigned number(std::string_view option, std::string_view text, unsigned most) {
+  const std::optional<U128> value = parse_digits(text, 10);
+  if (!value || *value == 0 || *value > most) {
+    throw Failure(fmt::format("{} needs a number from 1 to {}, not '{}'", option, most, text));
+  }
+  return static_cast<unsigned>(*value);
+}
+
+std::filesystem::path default_cache() {
+  for (const auto& [variable, suffix] :
+       {std::pair("SKERRY_CACHE", ""), {"XDG_CACHE_HOME", "skerry"}, {"HOME", ".cache/skerry"}}) {
+    const char* value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') return std::filesystem::path(value) / suffix;
+  }
+  return {};
+}
+
+class Given {
+ public:
+  explicit Given(po::variables_map values) : values_(std::move(values)) {}
+
+  bool has(const char* name) const { return values_.count(name) > 0; }
+  template <class Value = std::string>
+  Value get(const char* name, Value fallback = {}) const {
+    return has(name) ? values_[name].as<Value>() : fallback;
+  }
+
+ private:
+  po::variables_map values_;
+};
+
+verify::Options gate_options(const Given& given) {
+  verify::Options gate;
+  gate.threads =
+      given.has("jobs") ? number("-j", given.get("jobs"), max_threads) : available_cores();
+  if (given.has("budget")) gate.budget = number("--budget", given.get("budget"), ~0U);
+  if (!given.has("no-cache")) gate.cache = given.get("cache", default_cache().string());
+  if (given.has("shard")) {
+    const std::string shard = given.get("shard");
+    const std::size_t slash = shard.find('/');
+    if (slash == std::string::npos) throw Failure("--shard needs I/N, such as 1/4");
+    gate.shards = number("the N of --shard", shard.substr(slash + 1), ~0U);
+    gate.shard = number("the I of --shard", shard.substr(0, slash), gate.shards) - 1;
+  }
+  return gate;
+}
+
+void read_gen_options(const Given& given, Arguments& out) {
+  out.output = given.get("output");
+  out.depfile = given.get("depfile");
+  out.depfile_target = given.get("depfile-target", out.output.string());
+  out.name_space = given.get("namespace", out.name_space);
+  out.includes = given.get<std::vector<std::string>>("include");
+  out.base = given.get("base");
+  out.base_namespace = given.get("base-namespace", out.name_space);
+  out.dot = given.get("dot");
+  out.no_verify = given.has("no-verify");
+  out.line_directives = given.has("line-directives");
+  out.skeleton = given.has("skeleton");
+  out.evaluator = given.has("evaluator");
+  if (out.skeleton && given.has("dot")) throw Failure("give --skeleton or --dot, not both");
+  if (out.output.empty() && !out.skeleton && out.dot.empty()) throw Failure("gen needs -o FILE");
+  if (out.output.empty()) out.output = "-";
+  for (const std::string& name : {out.name_space, out.base_namespace}) {
+    if (!emit::is_namespace_name(name))
+      throw Failure(fmt::format("'{}' cannot name a C++ namespace", name));
+  }
+  for (const std::string& include : out.includes) {
+    if (include.find_first_of("\"\r\n") != std::string::npos)
+      throw Failure("--include cannot take a quote or a line end");
+  }
+  if (!out.base.empty() && out.base_namespace == out.name_space) {
+    throw Failure("--base needs a --base-namespace that differs from --namespace");
+  }
+}
+
+}  // namespace
+
+std::optional<Arguments> parse_arguments(std::span<char*> words) {
+  if (words.empty()) throw Failure("no command given\n\n" + overview());
+  const std::string_view first = words[0];
+  if (first == "--help" || first == "-h" || first == "help" || first == "--version") {
+    write_output(first == "--version" ? "skerry " SKERRY_VERSION "\n" : overview());
+    return std::nullopt;
+  }
+  const Command& command = find_command(first);
+  const po::options_description shown = describe(command.name);
+  po::options_description all;
+  all.add(shown).add_options()("file", po::value<std::vector<std::string>>());
+  po::positional_options_description positional;
+  po::variables_map values;
+  try {
+    // An abbreviation that works today would break when a later option shares its start.
+    po::store(
+        po::command_line_parser(std::vector<std::string>(words.begin() + 1, words.end()))
+            .options(all)
+            .positional(positional.add("file", -1))
+            .style(po::command_line_style::default_style & ~po::command_line_style::allow_guessing)
+            .run(),
+        values);
+  } catch (const po::error& error) {
+    throw Failure(fmt::format("{}; see 'skerry {} --help'", error.what(), command.name));
+  }
+  const Given given(std::move(values));
+  if (given.has("help")) {
+    std::ostringstream text;
+    text << shown;
+    write_output(fmt::format("skerry {0}: {1}\n\nExample: skerry {0} {2}\n\n{3}", command.name,
+                             command.summary, command.example, text.str()));
+    return std::nullopt;
+  }
+  Arguments out;
+  out.command = command.name;
+  for (const std::string& file : given.get<std::vector<std::string>>("file"))
+    out.files.emplace_back(file);
+  if (out.files.empty())
+    throw Failure(fmt::format("{} needs at least one rule file", command.name));
+  out.deny_warnings = given.has("deny-warnings");
+  out.gate = gate_options(given);
+  out.json = given.has("json");
+  if (command.name == "gen") read_gen_options(given, out);
+  return out;
+}
+
+}  // namespace skerry::cli

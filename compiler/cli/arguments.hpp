@@ -1,0 +1,41 @@
+// The command line of `skerry`.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "compiler/verify/gate.hpp"
+
+namespace skerry::cli {
+
+struct Arguments {
+  std::string command;
+  std::vector<std::filesystem::path> files;
+  bool deny_warnings = false;
+  verify::Options gate;
+
+  // For `verify`.
+  bool json = false;
+
+  // For `gen`.
+  std::filesystem::path output;
+  std::filesystem::path depfile;
+  std::filesystem::path depfile_target;
+  std::string name_space = "rules";
+  std::vector<std::string> includes;
+  std::filesystem::path base;
+  std::string base_namespace;
+  std::string dot;
+  bool no_verify = false;
+  bool line_directives = false;
+  bool skeleton = false;
+  bool evaluator = false;
+};
+
+// Returns nothing once it has printed the help or the version. Throws `Failure` for wrong usage.
+std::optional<Arguments> parse_arguments(std::span<char*> words);
+
+}  // namespace skerry::cli

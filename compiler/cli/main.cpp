@@ -1,0 +1,67 @@
+// The `skerry` program.
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "compiler/cli/commands.hpp"
+#include "compiler/cli/report.hpp"
+#include "support/files.hpp"
+#include "support/threads.hpp"
+
+namespace skerry::cli {
+
+bool has_failed(const Arguments& arguments, const Compilation& compilation) {
+  return compilation.diagnostics.has_errors() ||
+         (arguments.deny_warnings && !compilation.diagnostics.all().empty());
+}
+
+verify::Report prove(const Arguments& arguments, Compilation& compilation) {
+  verify::Report report =
+      run_gate(compilation.program, *compilation.model, arguments.gate, compilation.diagnostics);
+  if (!report.cache_failure.empty())
+    write_error(
+        fmt::format("skerry: warning: proofs are not being kept: {}\n", report.cache_failure));
+  return report;
+}
+
+namespace {
+
+std::string run_command(const Arguments& arguments, Compilation& compilation) {
+  const bool is_checked = !compilation.diagnostics.has_errors();
+  if (arguments.command == "verify") {
+    const verify::Report report = is_checked ? prove(arguments, compilation) : verify::Report();
+    if (arguments.json) return json(compilation.program.sources, report, compilation.diagnostics);
+    return is_checked ? summary(compilation.program.sources, report) : "";
+  }
+  if (is_checked && arguments.command == "gen") return generate(arguments, compilation);
+  return is_checked && arguments.command == "test" ? run_tests(compilation) : "";
+}
+
+int run(std::span<char*> words) {
+  const std::optional<Arguments> arguments = parse_arguments(words);
+  if (!arguments) return 0;
+  const bool is_header =
+      arguments->command == "gen" && !arguments->skeleton && arguments->dot.empty();
+  const bool wants_proofs = arguments->command == "verify" || (is_header && !arguments->no_verify);
+  // Never freed: the process is about to end, and freeing a large program takes a tenth of the run.
+  static Compilation& compilation = *new Compilation(arguments->files, library_directory(),
+                                                     {wants_proofs, arguments->gate.threads});
+  std::string output;
+  try {
+    output = run_command(*arguments, compilation);
+  } catch (const Mistake& mistake) {
+    compilation.diagnostics.report(mistake);
+  }
+  write_error(compilation.diagnostics.render(compilation.program.sources) +
+              compilation.closing_remark);
+  write_output(output);
+  return has_failed(*arguments, compilation) ? 1 : 0;
+}
+
+}  // namespace
+}  // namespace skerry::cli
+
+int main(int count, char** words) {
+  return skerry::run_main("skerry",
+                          [&] { return skerry::cli::run(std::span(words, count).subspan(1)); });
+}

@@ -1,0 +1,65 @@
+// Runs decision trees without a C++ build.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "compiler/match/data.hpp"
+#include "compiler/match/tree.hpp"
+
+namespace skerry::match {
+
+class Interpreter {
+ public:
+  // Runs an extern constructor, or an extern extractor. Returns each of its results, as a list of
+  // one value for a constructor and of its parts for an extractor.
+  using Externs = std::function<std::vector<std::vector<DatumId>>(dsl::TermId, bool is_extractor,
+                                                                  std::span<const DatumId>)>;
+
+  struct Result {
+    DatumId value;
+    dsl::RuleId rule;
+  };
+
+  // The values of a rule's variables, and the code of its sites.
+  struct Scope {
+    const dsl::Rule& rule;
+    Store<dsl::VariableId, DatumId> variables;
+    const semantics::InstanceCode* sites = nullptr;
+  };
+
+  Interpreter(const dsl::Program& program, const semantics::Model& model, const Forest& forest,
+              Data& data, Externs externs = {})
+      : program_(program),
+        model_(model),
+        forest_(forest),
+        data_(data),
+        externs_(std::move(externs)) {}
+
+  // These throw a `Mistake` for an extern that cannot be run, for a total term without a matching
+  // rule, and for a run that does not end.
+  std::vector<Result> call(dsl::TermId term, std::span<const DatumId> arguments);
+  std::vector<DatumId> evaluate(Scope& scope, const dsl::Expression& expression);
+
+ private:
+  class Run;
+
+  std::vector<DatumId> construct(dsl::TermId term, std::vector<DatumId> arguments);
+  std::vector<std::vector<DatumId>> call_extern(dsl::TermId term, bool is_extractor,
+                                                std::span<const DatumId> arguments);
+  // Evaluates a graph whose variable `i` is `inputs[i]`.
+  DatumId compute(const semantics::ExprGraph& graph, const semantics::Value& value,
+                  dsl::SortId sort, dsl::TypeId type, std::span<const DatumId> inputs);
+
+  const dsl::Program& program_;
+  const semantics::Model& model_;
+  const Forest& forest_;
+  Data& data_;
+  Externs externs_;
+  std::size_t depth_ = 0;
+  std::size_t calls_ = 0;
+};
+
+}  // namespace skerry::match

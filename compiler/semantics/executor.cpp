@@ -1,0 +1,285 @@
+// From one path through a rule to its obligation.
+#include "compiler/semantics/executor.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace skerry::semantics {
+namespace {
+
+using dsl::TypeId;
+
+void resolve_behaviour(Behaviour& behaviour, Copier& resolve) {
+  for (ExprId* id : {&behaviour.exit, &behaviour.is_undefined, &behaviour.poison})
+    *id = resolve(*id);
+  for (Value& result : behaviour.results) result = result.map(std::ref(resolve));
+  for (Behaviour::Access& access : behaviour.accesses) {
+    for (ExprId* id :
+         {&access.is_reached, &access.is_safe, &access.address, &access.value, &access.poison}) {
+      *id = resolve(*id);
+    }
+  }
+}
+
+}  // namespace
+
+void Executor::run(dsl::RuleId id) {
+  const dsl::Rule& rule = program_.rules[id];
+  Frame frame(rule);
+  obligation_.rules = {id};
+  try {
+    if (!explore(id, frame)) return;
+  } catch (const Mistake& mistake) {
+    obligation_.ill_typed = mistake;
+  }
+  obligation_.refinement.assumption = path_.assumption();
+  if (graph_.is(obligation_.refinement.assumption, 0) && obligation_.side_conditions.empty())
+    return;
+  if (!obligation_.ill_typed) {
+    for (const Use& use : uses_) {
+      merge(program_.rules[use.rule], shared_.expansion.instances[use.rule], use.instance,
+            use.code);
+    }
+    shared_.expansion.replaces = shared_.expansion.replaces || replaces_;
+    if (!shared_.wants_proof) return;
+    add_goals();
+  }
+  record(frame);
+}
+
+// Returns false if the path is impossible.
+bool Executor::explore(dsl::RuleId id, Frame& frame) {
+  const dsl::Term& term = program_.terms[frame.rule.term];
+  const bool is_rewrite = term.role == dsl::Role::Rewrite;
+  std::vector<Item> arguments;
+  arguments.reserve(term.parameters.size());
+  for (const dsl::SortId sort : term.parameters) arguments.push_back(fresh(sort, true));
+  if (is_rewrite) root_ = arguments[0].object;
+  if (!match_left(frame, arguments) ||
+      !path_.assume(clauses(term, "require", arguments, nullptr))) {
+    return false;
+  }
+  TypeId expected;
+  if (is_rewrite) expected = type_of(*root_);
+  if (is_rewrite && term.result != term.parameters[0]) {
+    const auto has_no_registers = [&](const Value& v) {
+      return program_.types[v.type].registers.empty();
+    };
+    if (std::ranges::any_of(root_->results, has_no_registers)) return false;
+    if (expected) expected = program_.types[expected].registers[0];
+  }
+  const std::optional<Item> result = finish(id, frame, expected);
+  if (!result) return false;
+  obligation_.left = path_.behaviour(Side::Left);
+  obligation_.right = path_.behaviour(Side::Right);
+  if (is_rewrite) {
+    type_of(*result->object, expected);
+    compare_results(*root_, *result->object, frame.rule.result.location);
+    return true;
+  }
+  if (path_.has_events(Side::Right)) {
+    lacks_meaning(frame.rule.location, "a spec cannot state the effects of this rule's operators");
+  }
+  for (const char* kind : {"match", "provide"}) {
+    obligation_.claims.push_back(
+        {clauses(term, kind, arguments, &*result),
+         fmt::format("the result breaks the spec of '{}'", term.name.text)});
+  }
+  if (shared_.wants_proof) obligation_.inputs.emplace_back("result", value_of(*result));
+  return true;
+}
+
+void Executor::compare_results(Object& left, Object& right, Location location) {
+  const bool is_lowering = left.sort != right.sort;
+  std::vector<TypeId> wanted;
+  for (const Value& result : left.results) {
+    const std::vector<TypeId> own = {result.type};
+    std::ranges::copy(is_lowering ? program_.types[result.type].registers : own,
+                      std::back_inserter(wanted));
+  }
+  // Whatever the last instruction yields, an operator that has no result is lowered by its effects.
+  if (!std::ranges::equal(wanted, right.results, {}, {}, &Value::type) &&
+      !(is_lowering && wanted.empty())) {
+    const auto names = [&](const auto& types) {
+      std::string text;
+      for (const TypeId type : types) text += (text.empty() ? "" : " and ") + type_name(type);
+      return text.empty() ? type_name({}) : text;
+    };
+    throw Mistake{location, fmt::format("the right side has {}, but the left side needs {}",
+                                        names(right.results | std::views::transform(&Value::type)),
+                                        names(wanted))};
+  }
+  obligation_.left.results = left.results;
+  obligation_.left.poison = left.poison;
+  obligation_.right.poison = right.poison;
+  if (!is_lowering) {
+    obligation_.right.results = right.results;
+    has_converse_ = true;
+    replaces_ = right.is_subsuming || drops_operand(left, right);
+    return;
+  }
+  auto next = right.results.begin();
+  for (Value result : left.results) {
+    ExprId all = next++->expr;
+    for (std::size_t i = 1; i < program_.types[result.type].registers.size(); ++i) {
+      all = graph_.make(Op::Concat, next++->expr, all);
+    }
+    result.expr = graph_.extract(all, 0, graph_.width(result.expr));
+    obligation_.right.results.push_back(std::move(result));
+  }
+}
+
+// Whether the left side has an operand, other than a constant, that the right side does not use.
+bool Executor::drops_operand(Object& left, Object& right) {
+  const auto reachable = [](Object* from) {
+    std::set<Object*> seen;
+    for (std::vector<Object*> open = {from}; !open.empty();) {
+      Object* object = open.back();
+      open.pop_back();
+      if (!seen.insert(object).second) continue;
+      std::ranges::copy(object->parts, std::back_inserter(open));
+      if (object->same_as != nullptr) open.push_back(object->same_as);
+    }
+    return seen;
+  };
+  const std::set<Object*> kept = reachable(&right);
+  return std::ranges::any_of(reachable(&left), [&](Object* object) {
+    const bool is_leaf = object->meaning == nullptr && object->parts.empty();
+    return is_leaf && object->same_as == nullptr && !kept.contains(object);
+  });
+}
+
+void Executor::add_goals() {
+  Obligation& o = obligation_;
+  pair_loads(graph_, o.left, o.right, [&](ExprId right, ExprId left) { path_.tie(right, left); });
+  Copier resolve = path_.resolver();
+  resolve_behaviour(o.left, resolve);
+  resolve_behaviour(o.right, resolve);
+  for (Claim& claim : o.claims) claim.holds = resolve(claim.holds);
+  if (root_ != nullptr)
+    std::ranges::move(refines(graph_, o.left, o.right), std::back_inserter(o.claims));
+  std::erase_if(o.claims, [&](const Claim& claim) { return graph_.is(claim.holds, 1); });
+  o.refinement = query(conjunction(graph_, o.claims), Side::Left);
+  if (!has_converse_) return;
+  Query converse = query(conjunction(graph_, refines(graph_, o.right, o.left)), Side::Right);
+  if (converse.goal != o.refinement.goal || !converse.chosen.empty() ||
+      !o.refinement.chosen.empty()) {
+    o.converse = std::move(converse);
+  }
+}
+
+// `chooser` may make its choices to suit the other side, except those that the other side or the
+// assumption can see: those have been made already.
+Query Executor::query(ExprId goal, Side chooser) {
+  const Behaviour& other = chooser == Side::Left ? obligation_.right : obligation_.left;
+  Query out = {path_.assumption(), goal};
+  if (path_.choices(chooser).empty() || root_ == nullptr) return out;
+  std::vector<ExprId> visible = {out.assumption, other.exit, other.is_undefined, other.poison};
+  for (const Value& result : other.results) {
+    std::ranges::copy(result.leaves(), std::back_inserter(out.candidates));
+  }
+  for (const Behaviour::Access& access : other.accesses) {
+    visible.insert(visible.end(), {access.is_reached, access.address, access.value});
+  }
+  std::ranges::copy(out.candidates, std::back_inserter(visible));
+  const std::vector<ExprId> seen = graph_.cone(visible);
+  const std::vector<ExprId> used = graph_.cone(goal);
+  Copier resolve = path_.resolver();
+  for (const Choice& choice : path_.choices(chooser)) {
+    if (std::ranges::binary_search(used, choice.variable) &&
+        !std::ranges::binary_search(seen, choice.variable)) {
+      out.chosen.push_back({choice.variable, resolve(choice.fallback)});
+    }
+  }
+  for (const Choice& choice : path_.choices(chooser == Side::Left ? Side::Right : Side::Left)) {
+    if (std::ranges::binary_search(seen, choice.variable))
+      out.candidates.push_back(choice.variable);
+  }
+  return out;
+}
+
+// Names the types and inputs, for messages, and hands the obligation over.
+void Executor::record(Frame& frame) {
+  Copier resolve = path_.resolver();
+  std::vector<std::string> types;
+  std::vector<std::pair<std::string, Value>> inputs;
+  for (const dsl::VariableId id : frame.rule.variables.ids()) {
+    const dsl::Variable& variable = frame.rule.variables[id];
+    const Item& item = frame.variables[id];
+    if (variable.is_local || variable.name.text.empty()) continue;
+    if (item.value.kind == Kind::Type) {
+      types.push_back(fmt::format("{} = {}", variable.name.text, type_name(item.value.type)));
+    } else if (item.object == nullptr) {
+      inputs.emplace_back(variable.name.text, item.value);
+    } else if (item.object->results.size() == 1) {
+      inputs.emplace_back(variable.name.text, value_of(item));
+      if (const Object* held = item.object->registers;
+          held != nullptr && held->results.size() == 1 &&
+          held->results[0].expr != item.object->results[0].expr) {
+        inputs.emplace_back(fmt::format("{}'s register", variable.name.text), held->results[0]);
+      }
+    }
+  }
+  if (types.empty() && root_ != nullptr && !root_->results.empty()) {
+    types.push_back(type_name(root_->results[0].type));
+  }
+  obligation_.inputs.insert(obligation_.inputs.begin(), inputs.begin(), inputs.end());
+  for (auto& input : obligation_.inputs) input.second = input.second.map(std::ref(resolve));
+  obligation_.types = fmt::to_string(fmt::join(types, ", "));
+  obligation_.immediates = path_.immediates();
+  obligation_.limits = path_.limits();
+  shared_.expansion.obligations.push_back(std::move(obligation_));
+}
+
+std::optional<Obligation> Executor::match_both(dsl::RuleId first, dsl::RuleId second) {
+  const dsl::Term& term = program_.terms[program_.rules[first].term];
+  std::vector<Item> arguments;
+  arguments.reserve(term.parameters.size());
+  for (const dsl::SortId sort : term.parameters) arguments.push_back(fresh(sort, true));
+  for (const dsl::RuleId id : {first, second}) {
+    Frame frame(program_.rules[id]);
+    if (!match_left(frame, arguments)) return std::nullopt;
+  }
+  obligation_.refinement.assumption = path_.assumption();
+  obligation_.limits = path_.limits();
+  return std::move(obligation_);
+}
+
+TestTypes Executor::run(const dsl::Test& test) {
+  const dsl::Rule& rule = test.input;
+  Frame frame(rule);
+  for (const dsl::VariableId id : rule.variables.ids()) {
+    if (program_.sorts[rule.variables[id].sort].kind == dsl::Sort::Kind::Value) {
+      frame.variables[id] = fresh(rule.variables[id].sort, false);
+    }
+  }
+  const auto must = [&](const dsl::Expression& expression, TypeId expected) {
+    const std::optional<Item> item = evaluate(frame, expression, expected);
+    if (!item) throw Mistake{expression.location, "this has no value at these types"};
+    return item->object != nullptr && item->object->is_known ? type_of(*item->object) : TypeId();
+  };
+  TypeId type;
+  for (const dsl::Expression& argument : rule.result.children | std::views::reverse)
+    type = must(argument, {});
+  const dsl::Term& term = program_.terms[rule.result.term];
+  if (term.role != dsl::Role::Rewrite) type = {};
+  if (type && term.result != term.parameters[0]) {
+    type = program_.types[type].registers.empty() ? TypeId() : program_.types[type].registers[0];
+  }
+  if (test.expected) must(*test.expected, type);
+  if (shared_.choices.any()) {
+    throw Mistake{rule.location,
+                  "nothing says what type some leaf of this test has; write "
+                  "(typed TYPE NAME) for it"};
+  }
+  TestTypes out = {frame.sites, Store<dsl::VariableId, TypeId>(rule.variables.size())};
+  for (const dsl::VariableId id : rule.variables.ids()) {
+    const Object* leaf = frame.variables[id].object;
+    if (leaf != nullptr && !leaf->results.empty()) out.leaves[id] = leaf->results[0].type;
+  }
+  return out;
+}
+
+}  // namespace skerry::semantics

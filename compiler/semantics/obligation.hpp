@@ -1,0 +1,111 @@
+// What must be proved about a rule.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/semantics/site.hpp"
+
+namespace skerry::semantics {
+
+// What one side of a rule does.
+struct Behaviour {
+  struct Access {
+    bool is_store = false;
+    ExprId is_reached;
+    ExprId is_safe;  // A load that cannot fault.
+    ExprId address;
+    ExprId value;
+    ExprId poison;
+  };
+
+  // `exit` is `goes_on`, `traps`, or `jumps` plus a label.
+  static constexpr unsigned exit_width = label_width + 1;
+  static constexpr unsigned goes_on = 0;
+  static constexpr unsigned traps = 1;
+  static constexpr unsigned jumps = 2;
+
+  ExprId exit;
+  ExprId is_undefined;
+  std::vector<Access> accesses;
+  std::vector<Value> results;
+  ExprId poison;
+};
+
+// One part of a goal, and what it means if it fails.
+struct Claim {
+  ExprId holds;
+  std::string failure;
+};
+
+// A variable whose value a meaning chooses.
+struct Choice {
+  ExprId variable;
+  ExprId fallback;
+};
+
+// For all values of the other variables that satisfy `assumption`, there are values of `chosen`
+// that satisfy `goal`.
+struct Query {
+  ExprId assumption;
+  ExprId goal;
+  std::vector<Choice> chosen{};
+  std::vector<ExprId> candidates{};  // Likely values for `chosen`.
+  std::string failure{};             // What it means if it fails, unless claims say that.
+};
+
+// One path through a rule and the helpers that it calls, at one choice of types.
+struct Obligation {
+  std::string types;               // "ty = $I8".
+  std::vector<dsl::RuleId> rules;  // The rule, then the helpers' rules.
+  std::vector<Claim> claims;       // The parts of the goal of `refinement`.
+  Query refinement;
+  std::optional<Query> converse;  // Holds for an equality. Empty if `refinement` implies it.
+  // Whatever else must hold, such as what a term called by its spec requires.
+  std::vector<Query> side_conditions;
+  std::vector<std::pair<std::string, Value>> inputs;
+  std::vector<ExprId> immediates;     // Variables that the compiler knows when the rule fires.
+  std::map<ExprId, unsigned> limits;  // Variables that range below a bound.
+  Behaviour left;
+  Behaviour right;
+  // The right side is ill typed. That is an error, unless the assumption cannot hold.
+  std::optional<Mistake> ill_typed;
+  std::optional<Mistake> meaningless;  // Some term has no meaning.
+  bool is_assumed = false;
+};
+
+// A rule's slots, and its sites' code, at one choice of types.
+using Instance = std::vector<dsl::TypeId>;
+using InstanceCode = std::vector<std::shared_ptr<const SiteCode>>;
+using Instances = std::map<Instance, InstanceCode>;
+
+// Every path through one rule.
+struct Expansion {
+  ExprGraph graph;
+  std::vector<Obligation> obligations;
+  std::map<dsl::RuleId, Instances> instances;  // Of the rule, and of the helpers' rules.
+  std::vector<dsl::TermId> helpers;
+  // Why the left side was ill typed at some choice of types.
+  std::map<dsl::RuleId, Mistake> rejections;
+  std::vector<Mistake> mistakes;
+  // Whether the result is marked `subsume`, or drops an operand that is not a constant.
+  bool replaces = false;
+};
+
+// Adds one instance. Throws a `Mistake` if it is there already, with other code for some site.
+void merge(const dsl::Rule& rule, Instances& into, const Instance& instance,
+           const InstanceCode& code);
+
+// Ties each load of `right` to its load of `left`, by calling `tie(right's value, left's value)`.
+void pair_loads(const ExprGraph& graph, const Behaviour& left, const Behaviour& right,
+                const std::function<void(ExprId, ExprId)>& tie);
+
+ExprId conjunction(ExprGraph& graph, const std::vector<Claim>& claims);
+
+// The claims that together say that `right` refines `left`.
+std::vector<Claim> refines(ExprGraph& graph, const Behaviour& left, const Behaviour& right);
+
+}  // namespace skerry::semantics

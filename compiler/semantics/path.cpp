@@ -1,0 +1,161 @@
+#include "compiler/semantics/path.hpp"
+
+#include <algorithm>
+
+namespace skerry::semantics {
+
+ExprId Path::fresh(Origin origin, unsigned width) {
+  origins_.push_back(origin);
+  const ExprId variable = graph_.variable(origins_.size() - 1, width);
+  if (origin == Origin::Immediate) immediates_.push_back(variable);
+  return variable;
+}
+
+Value Path::fresh(Origin origin, const Shape& shape) {
+  return make_value(shape, [&](const Shape& leaf) {
+    const ExprId variable = fresh(origin, leaf.width);
+    if (leaf.kind == Kind::Enum) {
+      const unsigned count = program_.sorts[leaf.sort].variants.size();
+      limits_[variable] = count;
+      assumptions_.push_back(graph_.make(Op::Ult, variable, graph_.constant(count, leaf.width)));
+    }
+    return variable;
+  });
+}
+
+Copier Path::resolver() {
+  return {graph_, graph_, [this](ExprId id) -> ExprId {
+            if (graph_[id].op != Op::Variable) return {};
+            const auto found = definitions_.find(id);
+            if (found == definitions_.end()) return {};
+            return found->second = resolver()(found->second);
+          }};
+}
+
+bool Path::try_define(ExprId variable, ExprId value) {
+  if (graph_[variable].op != Op::Variable ||
+      origins_[graph_[variable].parameter] == Origin::Other ||
+      std::ranges::binary_search(graph_.cone(value), variable)) {
+    return false;
+  }
+  definitions_[variable] = value;
+  return true;
+}
+
+bool Path::assume(ExprId condition) {
+  const ExprId id = resolver()(condition);
+  const Expr expr = graph_[id];
+  if (expr.op == Op::Constant) return graph_.is(id, 1);
+  if (expr.op == Op::And) return assume(expr.slots[0]) && assume(expr.slots[1]);
+  if (expr.op == Op::Equal) {
+    // The newer variable goes, so that counterexamples use the names that came first.
+    if (try_define(expr.slots[1], expr.slots[0]) || try_define(expr.slots[0], expr.slots[1])) {
+      return true;
+    }
+  }
+  if (expr.op == Op::Not && try_define(expr.slots[0], graph_.truth(false))) return true;
+  if (!try_define(id, graph_.truth(true))) assumptions_.push_back(id);
+  return true;
+}
+
+bool Path::unify(ExprId a, ExprId b) { return assume(graph_.equal(a, b)); }
+
+bool Path::unify(const Value& a, const Value& b) {
+  const std::vector<ExprId> first = a.leaves();
+  const std::vector<ExprId> second = b.leaves();
+  // Of a value that has no model, nothing can be assumed.
+  for (std::size_t i = 0; i < std::min(first.size(), second.size()); ++i) {
+    if (graph_.width(first[i]) != graph_.width(second[i]) || !unify(first[i], second[i]))
+      return false;
+  }
+  return true;
+}
+
+ExprId Path::assumption() {
+  Copier resolve = resolver();
+  ExprId all = graph_.truth(true);
+  for (const ExprId condition : assumptions_) all = graph_.both(all, resolve(condition));
+  return all;
+}
+
+// Scratch state is never live between rules, so it starts out arbitrary.
+ExprId Path::state(Side side, const Meaning::Input& input, unsigned width) {
+  const std::pair key = {input.index, input.leaf};
+  if (const auto found = trace(side).written.find(key); found != trace(side).written.end()) {
+    return found->second;
+  }
+  ExprId& initial = initial_state_[key];
+  if (!initial) initial = fresh(Origin::Other, width);
+  return initial;
+}
+
+Path::Yield Path::perform(const Meaning& meaning, std::span<const Value> arguments, Side side) {
+  Trace& own = trace(side);
+  std::vector<Choice> chosen;
+  Copier copy(meaning.graph, graph_, [&](ExprId id) -> ExprId {
+    const Expr& expr = meaning.graph[id];
+    if (expr.op != Op::Variable) return {};
+    const Meaning::Input& input = meaning.inputs[expr.parameter];
+    switch (input.kind) {
+      case Meaning::Input::Kind::Argument: return arguments[input.index].leaves()[input.leaf];
+      case Meaning::Input::Kind::Poison: return arguments[input.index].poison;
+      case Meaning::Input::Kind::State: return state(side, input, expr.width);
+      case Meaning::Input::Kind::Loaded: return fresh(Origin::Other, expr.width);
+      case Meaning::Input::Kind::Choice: break;
+    }
+    return chosen.emplace_back(Choice{fresh(Origin::Other, expr.width), input.fallback}).variable;
+  });
+  Yield yield = {{}, copy(meaning.poison), copy(meaning.requirement)};
+  for (const Value& result : meaning.results) yield.results.push_back(result.map(std::ref(copy)));
+  std::size_t place = side == Side::Left ? 0 : own.events.size();
+  for (const Event& event : meaning.events) {
+    const Event made = {event.kind, copy(event.condition), copy(event.target), copy(event.value)};
+    own.events.emplace(own.events.begin() + static_cast<std::ptrdiff_t>(place++), made,
+                       yield.poison);
+  }
+  std::map<std::pair<unsigned, unsigned>, ExprId> written;
+  for (const auto& [index, value] : meaning.writes) {
+    unsigned leaf = 0;
+    for (const ExprId part : value.leaves()) written[{index, leaf++}] = copy(part);
+  }
+  // Copying one default may meet another choice, so `chosen` can grow during this loop.
+  for (std::size_t i = 0; i != chosen.size(); ++i) {
+    const Choice choice = chosen.at(i);
+    own.choices.push_back({choice.variable, copy(choice.fallback)});
+  }
+  // Two operators of a pattern need not be neighbours, so no state flows between them.
+  if (side == Side::Right) {
+    for (const auto& [key, value] : written) own.written[key] = value;
+  }
+  return yield;
+}
+
+Behaviour Path::behaviour(Side side) {
+  const auto code = [&](unsigned value) { return graph_.constant(value, Behaviour::exit_width); };
+  Behaviour out = {code(Behaviour::goes_on), graph_.truth(false), {}, {}, graph_.truth(false)};
+  ExprId is_reached = graph_.truth(true);
+  for (const auto& [event, poison] : trace(side).events) {
+    if (event.kind == Event::Kind::Load || event.kind == Event::Kind::Store) {
+      const bool is_store = event.kind == Event::Kind::Store;
+      out.accesses.push_back({is_store, is_reached,
+                              is_store ? graph_.truth(false) : event.condition, event.target,
+                              event.value, poison});
+      continue;
+    }
+    const ExprId happens = graph_.both(is_reached, event.condition);
+    if (event.kind == Event::Kind::Undefined) {
+      out.is_undefined = graph_.either(out.is_undefined, happens);
+      continue;
+    }
+    ExprId exit = code(Behaviour::traps);
+    if (event.kind == Event::Kind::Jump) {
+      const ExprId label = graph_.convert(Op::ZeroExt, event.target, Behaviour::exit_width);
+      exit = graph_.make(Op::Add, label, code(Behaviour::jumps));
+    }
+    out.exit = graph_.make(Op::If, happens, exit, out.exit);
+    is_reached = graph_.both(is_reached, graph_.negate(event.condition));
+  }
+  return out;
+}
+
+}  // namespace skerry::semantics

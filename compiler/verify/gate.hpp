@@ -1,0 +1,64 @@
+// The proof gate: every rule ends in one of five states.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/semantics/model.hpp"
+#include "compiler/verify/counterexample.hpp"
+#include "compiler/verify/prover.hpp"
+
+namespace skerry::verify {
+
+// From best to worst.
+enum class State : std::uint8_t { Proved, Assumed, Vacuous, Unknown, Refuted };
+
+std::string_view name_of(State state);
+
+struct Options {
+  unsigned threads = 1;
+  unsigned budget = default_budget;
+  std::filesystem::path cache;  // Empty for none.
+  unsigned shard = 0;           // From 0.
+  unsigned shards = 1;
+};
+
+// The verdict on one rule, or on one operator's `commutative` clause.
+struct Outcome {
+  std::string name;
+  Location location;
+  State state = State::Proved;
+  bool is_helper = false;   // It is proved as a part of the rules that call its term.
+  bool is_equality = true;  // Otherwise the right side only refines the left.
+  bool is_cached = true;
+  std::size_t obligations = 0;
+  std::vector<std::string> types{};
+  std::string reason{};  // Unless it is proved.
+  std::optional<Counterexample> counterexample{};
+  std::vector<Diagnostic::Note> notes{};
+};
+
+struct Report {
+  std::vector<Outcome> rules;  // In source order.
+  std::vector<Outcome> laws;
+  Store<dsl::RuleId, bool> is_refinement;
+  std::string cache_failure;  // Why proofs could not be kept, if they could not.
+
+  bool passes() const;
+};
+
+// Reports each right side that is ill typed at types where its rule can match.
+void check_right_sides(const dsl::Program& program, semantics::Model& model,
+                       Diagnostics& diagnostics);
+
+// Whether the guards and specifications of two rules of one term show that no input matches both.
+bool are_disjoint(const dsl::Program& program, const semantics::Model& model, dsl::RuleId first,
+                  dsl::RuleId second);
+
+// The model must be free of errors. Each rule that does not pass is also reported as an error.
+Report run_gate(const dsl::Program& program, semantics::Model& model, const Options& options,
+                Diagnostics& diagnostics);
+
+}  // namespace skerry::verify

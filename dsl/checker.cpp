@@ -1,0 +1,68 @@
+#include "dsl/checker.hpp"
+
+#include <fmt/format.h>
+
+#include "dsl/builtins.hpp"
+
+namespace skerry::dsl {
+
+void check(Program& program, Diagnostics& diagnostics) {
+  Checker checker = {program, diagnostics, {}, {}};
+  check_sorts(checker);
+  check_types(checker);
+  check_terms(checker);
+  check_operators(checker);
+  check_definitions(checker);
+  check_specifications(checker);
+  check_macro_recursion(checker);
+  check_rules(checker);
+  check_recursion(checker);
+  // A rule that has an error is dropped, so what it used would seem unused.
+  if (!diagnostics.has_errors()) check_usage(checker);
+}
+
+TypeId Checker::type(const Name& name) const {
+  const TypeId type = program.constants[lookup(program.constant_names, name, "type")].type;
+  if (!type) throw Mistake{name.location, fmt::format("'{}' is not an irtype", name.text)};
+  return type;
+}
+
+void Checker::unknown(const Name& name, std::string_view what, const Suggestion& suggestion) const {
+  if (broken_names.contains(name.text)) throw FollowOnMistake();
+  throw Mistake{name.location,
+                fmt::format("unknown {} '{}'{}", what, name.text, suggestion.text())};
+}
+
+void Checker::duplicate(const Name& name, std::string_view what, Location first) const {
+  if (!first.file) throw Mistake{name.location, fmt::format("'{}' is built in", name.text)};
+  diagnostics.error(name.location, fmt::format("{} '{}' is defined twice", what, name.text))
+      .note(first, "the other definition is here");
+  throw FollowOnMistake();
+}
+
+TermId Checker::add_term(Term term) {
+  const auto [entry, added] = program.term_names.emplace(term.name.text, program.terms.size());
+  if (!added) duplicate(term.name, "the term", program.terms[entry->second].name.location);
+  return program.terms.add(std::move(term));
+}
+
+Name head_of(const Node& node, const Sources& sources) {
+  const auto offset = node.text.data() - sources.text(node.location.file).data();
+  const auto length = static_cast<std::uint32_t>(node.text.size());
+  return {node.text, {node.location.file, static_cast<std::uint32_t>(offset), length}};
+}
+
+void expect_arguments(const Node& node, std::size_t least, std::size_t most) {
+  const std::size_t count = node.children.size();
+  if (count >= least && count <= most) return;
+  std::string wanted = std::to_string(least);
+  if (most == any_number) {
+    wanted = "at least " + wanted;
+  } else if (most != least) {
+    wanted += fmt::format(" to {}", most);
+  }
+  throw Mistake{node.location, fmt::format("'{}' takes {} argument{}, but has {}", node.text,
+                                           wanted, wanted == "1" ? "" : "s", count)};
+}
+
+}  // namespace skerry::dsl

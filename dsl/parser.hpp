@@ -1,0 +1,27 @@
+// Text to syntax tree.
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string_view>
+
+#include "dsl/syntax.hpp"
+#include "support/diagnostics.hpp"
+
+namespace skerry::dsl {
+
+// The most definitions that one `for` may stand for.
+inline constexpr std::size_t max_repetitions = 100'000;
+
+struct ParseOptions {
+  // Skerry's keywords that this program uses as names of terms.
+  std::set<std::string_view> released_keywords;
+  // Called for each `import`, before the definitions that follow it are read.
+  std::function<void(const ImportSyntax&)> import;
+};
+
+// Appends the file's definitions to `syntax`. One with an error is reported and left out.
+void parse(const Sources& sources, FileId file, const ParseOptions& options, Syntax& syntax,
+           Diagnostics& diagnostics);
+
+}  // namespace skerry::dsl

@@ -1,0 +1,16 @@
+# Debian keeps each LLVM in a folder of its own.
+find_package(LLVM REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+if(LLVM_VERSION_MAJOR LESS 19)
+  message(FATAL_ERROR "skerry-cc needs LLVM 19; set LLVM_DIR, or SKERRY_BACKEND=OFF")
+endif()
+
+# Link this privately: LLVM's headers stay out of ours.
+add_library(skerry_llvm_headers INTERFACE)
+target_include_directories(skerry_llvm_headers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(skerry_llvm_headers INTERFACE LLVM)
+
+add_subdirectory(lower)
+add_subdirectory(llvm)
+add_subdirectory(llvm/import)
+add_subdirectory(x86_64)
+add_subdirectory(cli)

@@ -1,0 +1,133 @@
+#include "support/diagnostics.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+#include <tuple>
+
+namespace skerry {
+namespace {
+
+constexpr std::size_t max_shown = 100;
+constexpr std::uint32_t context_bytes = 120;
+
+// Source text is not trusted to be harmless on a terminal.
+std::string printable(std::string_view text) {
+  std::string out = valid_utf8(text);
+  std::ranges::replace_if(
+      out, [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7f; }, '?');
+  return out;
+}
+
+// As many of `fill` as `text` has characters. Tabs stay, so that the result lines up under it.
+std::string underline(std::string_view text, char fill) {
+  std::string out;
+  for (const char c : printable(text)) {
+    if ((c & 0xc0) != 0x80) out += c == '\t' ? c : fill;
+  }
+  return out;
+}
+
+std::string render_one(const Sources& sources, Location at, std::string_view label,
+                       std::string_view message) {
+  const Position position = sources.position(at);
+  const Location line = sources.line(at);
+  const std::string_view text = sources.text(line);
+  const std::uint32_t column = std::min(at.offset - line.offset, line.length);
+  const std::uint32_t first = column > context_bytes ? column - context_bytes : 0;
+  const std::string_view before = text.substr(first, column - first);
+  const std::string_view rest = text.substr(column, context_bytes);
+  std::string marks = underline(rest.substr(0, at.length), '~');
+  marks.replace(0, 1, "^");
+  return fmt::format("{}:{}:{}: {}: {}\n{:>5} | {}{}\n      | {}{}\n", sources.path(at.file),
+                     position.line, position.column, label, printable(message), position.line,
+                     printable(before), printable(rest), underline(before, ' '), marks);
+}
+
+// Insertions, deletions, replacements and swaps of neighbours. Case is ignored.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  const auto same = [&](std::size_t i, std::size_t j) {
+    return std::tolower(static_cast<unsigned char>(a[i])) ==
+           std::tolower(static_cast<unsigned char>(b[j]));
+  };
+  std::vector<std::size_t> older(b.size() + 1);
+  std::vector<std::size_t> old(b.size() + 1);
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    older.swap(old);
+    old.swap(row);
+    row[0] = i + 1;
+    for (std::size_t j = 0; j < b.size(); ++j) {
+      row[j + 1] = std::min({old[j + 1] + 1, row[j] + 1, old[j] + (same(i, j) ? 0 : 1)});
+      if (i > 0 && j > 0 && same(i, j - 1) && same(i - 1, j)) {
+        row[j + 1] = std::min(row[j + 1], older[j - 1] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+Diagnostic& Diagnostics::error(Location location, std::string message) {
+  ++errors_;
+  return list_.emplace_back(Diagnostic{Severity::Error, location, std::move(message), {}, {}});
+}
+
+Diagnostic& Diagnostics::warning(Location location, std::string message) {
+  return list_.emplace_back(Diagnostic{Severity::Warning, location, std::move(message), {}, {}});
+}
+
+std::string Diagnostics::render(const Sources& sources) const {
+  std::vector<const Diagnostic*> order;
+  order.reserve(list_.size());
+  for (const Diagnostic& diagnostic : list_) order.push_back(&diagnostic);
+  const auto key = [](const Diagnostic* d) { return std::tie(d->location, d->message); };
+  std::ranges::stable_sort(order, {}, key);
+  order.erase(std::ranges::unique(order, {}, key).begin(), order.end());
+
+  std::string out;
+  std::size_t errors = 0;
+  std::size_t warnings = 0;
+  for (const Diagnostic* diagnostic : order) {
+    const bool is_error = diagnostic->severity == Severity::Error;
+    if (++(is_error ? errors : warnings) > max_shown) continue;
+    out += render_one(sources, diagnostic->location, is_error ? "error" : "warning",
+                      diagnostic->message);
+    out += diagnostic->detail;
+    for (const Diagnostic::Note& note : diagnostic->notes) {
+      out += render_one(sources, note.location, "note", note.message);
+    }
+  }
+  if (errors > max_shown) out += fmt::format("{} more errors not shown\n", errors - max_shown);
+  if (warnings > max_shown) {
+    out += fmt::format("{} more warnings not shown\n", warnings - max_shown);
+  }
+  return out;
+}
+
+Suggestion::Suggestion(std::string_view wrong)
+    : wrong_(wrong), distance_(std::min<std::size_t>((wrong.size() + 1) / 3, 3)) {}
+
+void Suggestion::offer(std::string_view name) {
+  constexpr std::size_t longest = 64;
+  if (name.size() > longest || name.size() > wrong_.size() + distance_ ||
+      wrong_.size() > name.size() + distance_) {
+    return;
+  }
+  const std::size_t distance = edit_distance(wrong_, name);
+  // Ties go by spelling, so that the order of the offers does not matter.
+  if (distance < distance_ || (distance == distance_ && (best_.empty() || name < best_))) {
+    distance_ = distance;
+    best_ = name;
+  }
+}
+
+std::string Suggestion::text() const {
+  return best_.empty() ? "" : fmt::format("; did you mean '{}'?", best_);
+}
+
+}  // namespace skerry
