@@ -1,0 +1,30 @@
+// An instruction set, as the rest of the compiler sees it.
+#pragma once
+
+#include <stdexcept>
+#include <string_view>
+
+#include "isa/lower/machine.hpp"
+#include "runtime/ir/function.hpp"
+
+namespace skerry::isa {
+
+// The function uses something that the target cannot lower, such as "no rule for iadd at i128".
+class Unsupported : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Target {
+  std::string_view name;  // Of its folder.
+  std::string_view triple;
+  std::string_view cpu;  // LLVM's name for the oldest processor that runs the code.
+  MachineFunction (*lower)(const ir::Function&);
+};
+
+// Selects the instructions of a function that the IR's verifier accepts. Throws `Unsupported`.
+inline MachineFunction lower(const Target& target, const ir::Function& function) {
+  return target.lower(function);
+}
+
+}  // namespace skerry::isa
