@@ -41,6 +41,8 @@ inline constexpr Immediate little = 4;
 inline constexpr Immediate aligned = 8;
 inline constexpr Immediate readonly = 16;
 inline constexpr Immediate can_move = 32;
+// The access is never dropped, merged, repeated or moved past another such access.
+inline constexpr Immediate is_volatile = 64;
 }  // namespace memory_flag
 
 struct Node {
