@@ -3,3 +3,5 @@ set(SKERRY_CLIF_BASE --base ${PROJECT_SOURCE_DIR}/rules/clif/clif.rules --base-n
     --include generated/clif.hpp CACHE INTERNAL "")
 
 add_subdirectory(ir)
+add_subdirectory(cfg)
+add_subdirectory(aegraph)
