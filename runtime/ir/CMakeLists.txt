@@ -1,4 +1,7 @@
-skerry_library(ir SOURCES function.cpp USES skerry_support)
+skerry_library(ir
+  SOURCES draft_reader.cpp draft_resolver.cpp function.cpp interpreter.cpp parser.cpp printer.cpp
+          scanner.cpp spelling.cpp verifier.cpp
+  USES skerry_support)
 
 set(clif ${PROJECT_SOURCE_DIR}/rules/clif/clif.rules)
 skerry_add_rules(TARGET skerry_ir FILES ${clif} OUTPUT generated/clif.hpp NAMESPACE skerry::clif)
