@@ -9,17 +9,17 @@ tokens {
   LPAREN, RPAREN, AT, INTEGER, BITS, STRING, CONSTANT, SYMBOL, NAME,
   // Keywords at the head of a definition.
   TYPE, DECL, RULE, EXTRACTOR, EXTERN, CONVERT, ATTR, SPEC, DEFMACRO, STATE, MODEL, FORM,
-  INSTANTIATE, IMPORT, IR, IRTYPE, CLASS, REPRESENT, SCRATCH, OP, FN, TEST, FOR,
+  INSTANTIATE, IMPORT, IR, IRTYPE, CLASS, REPRESENT, SCRATCH, OP, FN, LEMMA, TEST, FOR,
   // Keywords inside a definition.
   PRIMITIVE, ENUM, STRUCT, AND, LET, IF, IF_LET, WHERE, EVAL, ASSUME, SWITCH, WITH, MATCH, MACRO,
-  FOLD
+  FOLD, USING
 }
 
 definition
   : LPAREN
     ( type_=typeDefinition | decl=declaration | rule_=ruleDefinition | extractor=extractorDefinition
     | op=operatorDefinition | fn=functionDefinition | test=testDefinition | repeat=forDefinition
-    | simple=simpleDefinition | annotation=annotationDefinition )
+    | lemma=lemmaDefinition | simple=simpleDefinition | annotation=annotationDefinition )
     RPAREN
   ;
 
@@ -42,7 +42,7 @@ ruleDefinition : RULE id=name? priority=INTEGER? left=pattern guards+=guard* rig
 guard
   : LPAREN
     ( kind=IF_LET left=pattern right=expression | kind=IF right=expression
-    | kind=WHERE conditions+=spec+ | kind=ASSUME reason=STRING )
+    | kind=( WHERE | USING ) conditions+=spec+ | kind=ASSUME reason=STRING )
     RPAREN
   ;
 
@@ -77,6 +77,7 @@ operatorDefinition
     ( results+=name | LPAREN results+=name* RPAREN ) clauses+=clause*
   ;
 functionDefinition : FN id=name LPAREN parameters+=binding* RPAREN result=spec body=spec ;
+lemmaDefinition : LEMMA id=name LPAREN parameters+=binding* RPAREN body=spec ;
 testDefinition : TEST input=expression expected=expression? ;
 
 // The definitions are parsed again for each row, with its entries in place of the variables.
@@ -112,7 +113,7 @@ spec
     | head=SWITCH arguments+=spec ( LPAREN arguments+=spec arguments+=spec RPAREN )*
     | head=MATCH arguments+=spec arms+=arm*
     | head=FOLD LPAREN names+=name arguments+=spec RPAREN bindings+=binding arguments+=spec
-    | head=( NAME | SYMBOL | AND | IF | PRIMITIVE | ENUM | WHERE | EVAL | ASSUME )
+    | head=( NAME | SYMBOL | AND | IF | PRIMITIVE | ENUM | WHERE | EVAL | ASSUME | USING )
       arguments+=spec* )
     RPAREN
   ;

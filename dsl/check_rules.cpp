@@ -43,6 +43,7 @@ class RuleChecker {
     allowed_ = {false, true, term.is_multi};
     rule_.arguments = patterns(syntax.left, term, nullptr);
     for (const GuardSyntax& guard : syntax.guards) add_guard(guard);
+    for (const Node& citation : syntax.citations) mark_used(citation);
     allowed_ = {!term.is_pure, term.is_partial, term.is_multi};
     in_result_ = true;
     // A value that is only handed back is never looked at, so its type does not matter.
@@ -99,6 +100,13 @@ class RuleChecker {
     scope_.emplace_back(variable_name.text, id);
     if (kind(sort) == Sort::Kind::Type && !is_local) rule_.slots.push_back(id);
     return id;
+  }
+
+  void mark_used(const Node& citation) {
+    walk(citation, [&](const Node& node) {
+      const VariableId id = node.kind == Kind::Name ? find_variable(node.text) : VariableId();
+      if (id) rule_.variables[id].is_used = true;
+    });
   }
 
   VariableId add_slot(IrId ir, Location location) {
@@ -199,6 +207,8 @@ class RuleChecker {
   Pattern pattern(const Node& node, SortId sort, const Expansion* expansion) {
     const Descent descent(*this, node.location);
     if (node.kind == Kind::Apply) return list_pattern(node, sort, expansion);
+    if (node.kind == Kind::At && is_parameter(node, expansion) && node.children[0].is("_"))
+      return variable_pattern(node, make_pattern(Pattern::Kind::Wildcard, node, sort), expansion);
     if (node.kind == Kind::At) return bind(node, pattern(node.children[0], sort, expansion));
     Pattern out = make_pattern(Pattern::Kind::Wildcard, node, sort);
     if (node.kind == Kind::Integer) {
@@ -214,6 +224,11 @@ class RuleChecker {
       return variable_pattern(node, std::move(out), expansion);
     }
     return out;
+  }
+
+  static bool is_parameter(const Node& node, const Expansion* expansion) {
+    return expansion != nullptr &&
+           std::ranges::count(expansion->macro->parameters, node.text, &Name::text) > 0;
   }
 
   Pattern variable_pattern(const Node& node, Pattern out, const Expansion* expansion) {
@@ -398,17 +413,24 @@ class RuleChecker {
     return out;
   }
 
-  Expression convert(const Node& node, SortId from, SortId to) {
-    const TermId outer = converter(node, from, to, false);
+  // A converter's own argument and result may need converting in their turn.
+  Expression convert(const Node& node, Expression inner, SortId to) {
+    if (inner.sort == to) return inner;
+    const Descent descent(*this, node.location);
+    const TermId outer = converter(node, inner.sort, to, false);
     const Term& term = program_.terms[outer];
-    if (term.parameters.size() != 1) mismatch(node, from, to);
-    needs_types_ = true;
+    if (term.parameters.size() != 1) mismatch(node, inner.sort, to);
+    check_permissions(term, node.location);
     Expression out = make_expression(Expression::Kind::Call, node, term.result);
     out.term = outer;
-    check_permissions(term, node.location);
-    out.children.push_back(expression(node, term.parameters[0]));
-    if (term.result != to) mismatch(node, term.result, to);
-    return out;
+    out.children.push_back(convert(node, std::move(inner), term.parameters[0]));
+    return convert(node, std::move(out), to);
+  }
+
+  Expression converted(const Node& node, SortId from, SortId to) {
+    converter(node, from, to, false);
+    needs_types_ = true;
+    return convert(node, expression(node, from), to);
   }
 
   Expression variable(const Node& node, SortId sort) {
@@ -418,7 +440,7 @@ class RuleChecker {
     }
     if (!id) unknown_variable(node);
     const SortId found = rule_.variables[id].sort;
-    if (sort && found != sort) return convert(node, found, sort);
+    if (sort && found != sort) return converted(node, found, sort);
     rule_.variables[id].is_used = true;
     if (needs_types_) add_type_slot(id);
     Expression out = make_expression(Expression::Kind::Variable, node, found);
@@ -462,7 +484,25 @@ class RuleChecker {
     out.children.push_back(let(node, index + 1, sort));
     scope_.erase(scope_.begin() + static_cast<std::ptrdiff_t>(place));
     out.sort = out.children[1].sort;
+    // As in ISLE, a pure value that nothing uses is not computed, so it cannot fail the rule.
+    if (!rule_.variables[out.variable].is_used && only_fails(out.children[0])) {
+      return std::move(out.children[1]);
+    }
     return out;
+  }
+
+  // Whether computing it can do nothing but fail.
+  bool only_fails(const Expression& value) const {
+    bool can_fail = false;
+    bool does_more = false;
+    walk(value, [&](const Expression& part) {
+      does_more = does_more || part.site || program_.sorts[part.sort].ir;
+      if (!part.term) return;
+      const Term& term = program_.terms[part.term];
+      can_fail = can_fail || term.is_partial;
+      does_more = does_more || !term.is_pure || term.is_multi;
+    });
+    return can_fail && !does_more;
   }
 
   TermId callee(const Node& node) {
@@ -500,7 +540,7 @@ class RuleChecker {
 
   Expression call(TermId id, const Node& node, SortId sort) {
     const Term& term = program_.terms[id];
-    if (sort && term.result != sort) return convert(node, term.result, sort);
+    if (sort && term.result != sort) return converted(node, term.result, sort);
     check_permissions(term, node.location);
     expect_arguments(node, term.parameters.size(), term.parameters.size());
     Expression out = make_expression(Expression::Kind::Call, node, term.result);
@@ -613,6 +653,16 @@ void check_rules(Checker& checker) {
   program.rules.reserve(program.syntax.rules.size());
   for (const RuleSyntax& syntax : program.syntax.rules) {
     checker.attempt([&] { add_rule(checker, syntax, names); });
+  }
+  // ISLE names the only rule of a term after the term, so no other rule may have that name.
+  for (const Term& term : program.terms) {
+    const auto twin = names.find(term.name.text);
+    if (twin == names.end() || term.rules.size() != 1 || !program.irs.empty()) continue;
+    const Rule& only = program.rules[term.rules[0]];
+    if (only.syntax->name) continue;
+    checker.diagnostics
+        .error(twin->second, fmt::format("the rule '{}' is defined twice", twin->first))
+        .note(only.location, "the only rule of a term is named after the term");
   }
   for (const TestSyntax& syntax : program.syntax.tests) {
     Choices none;

@@ -26,6 +26,8 @@ void declare_term(Checker& checker, const DeclarationSyntax& declaration) {
     }
     *flag++->second = true;
   }
+  if (std::any_of(flag, flags.end(), [&](auto& next) { return next.first == term.name.text; }))
+    throw Mistake{term.name.location, fmt::format("expected a name after '{}'", term.name.text)};
   if (term.is_multi && term.is_partial) {
     throw Mistake{term.name.location, "a term cannot be both 'multi' and 'partial'"};
   }

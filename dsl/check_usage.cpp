@@ -45,9 +45,10 @@ void warn_of_unused_variables(Checker& checker, std::span<const Rule> alternativ
     if (used.contains(name) || name.starts_with('_') || name.find('.') != std::string_view::npos) {
       continue;
     }
-    checker.diagnostics.warning(
-        variable.name.location,
-        fmt::format("the variable '{0}' is never used; write '_' or '_{0}'", name));
+    checker.diagnostics
+        .warning(variable.name.location,
+                 fmt::format("the variable '{0}' is never used; write '_' or '_{0}'", name))
+        .is_minor = true;
   }
 }
 
@@ -81,6 +82,10 @@ void check_recursion(Checker& checker) {
     walk_expressions(rule, [&](const Expression& expression) {
       if (expression.term) calls[rule.term.index()].push_back(expression.term.index());
     });
+    // ISLE counts a match with a term's extern extractor as a call of that term.
+    walk_patterns(rule, [&](const Pattern& pattern) {
+      if (pattern.term) calls[rule.term.index()].push_back(pattern.term.index());
+    });
   }
   const Components components = find_cycles(calls);
   for (const TermId id : program.terms.ids()) {
@@ -100,8 +105,9 @@ void check_usage(Checker& checker) {
         term.extern_constructor || term.extern_extractor || term.macro != nullptr;
     if (is_helper && !term.is_used && !term.has_rules && !term.name.text.starts_with('_') &&
         !program.imported.contains(term.name.location.file)) {
-      checker.diagnostics.warning(term.name.location,
-                                  fmt::format("the term '{}' is never used", term.name.text));
+      checker.diagnostics
+          .warning(term.name.location, fmt::format("the term '{}' is never used", term.name.text))
+          .is_minor = true;
     }
   }
   for (auto first = program.rules.begin(); first != program.rules.end();) {

@@ -107,7 +107,8 @@ class Loader {
 std::set<std::string_view> keywords_used_as_names(const Syntax& syntax) {
   std::set<std::string_view> names;
   const auto consider = [&](std::string_view name) {
-    if (name == "where" || name == "eval" || name == "assume") names.insert(name);
+    if (name == "where" || name == "eval" || name == "assume" || name == "using")
+      names.insert(name);
   };
   for (const DeclarationSyntax& declaration : syntax.declarations) consider(declaration.name.text);
   for (const TypeSyntax& type : syntax.types) consider(type.name.text);

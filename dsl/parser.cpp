@@ -28,7 +28,7 @@ const Keywords& definition_keywords() {
       {"form", G::FORM},           {"import", G::IMPORT}, {"ir", G::IR},
       {"irtype", G::IRTYPE},       {"class", G::CLASS},   {"represent", G::REPRESENT},
       {"scratch", G::SCRATCH},     {"op", G::OP},         {"fn", G::FN},
-      {"test", G::TEST},           {"for", G::FOR}};
+      {"test", G::TEST},           {"for", G::FOR},       {"lemma", G::LEMMA}};
   return keywords;
 }
 
@@ -47,7 +47,8 @@ const Keywords& inner_keywords() {
                                     {"switch", G::SWITCH},
                                     {"match", G::MATCH},
                                     {"macro", G::MACRO},
-                                    {"fold", G::FOLD}};
+                                    {"fold", G::FOLD},
+                                    {"using", G::USING}};
   return keywords;
 }
 
@@ -64,13 +65,14 @@ std::string_view expectation(std::size_t rule) {
     case G::RuleRuleDefinition:
       return "a rule is (rule [NAME] [PRIORITY] PATTERN GUARD... EXPRESSION)";
     case G::RuleGuard:
-      return "a guard is (if-let PATTERN EXPRESSION), (if EXPRESSION), (where CONDITION...) or "
-             "(assume \"reason\")";
+      return "a guard is (if-let PATTERN EXPRESSION), (if EXPRESSION), (where CONDITION...), "
+             "(using LEMMA...) or (assume \"reason\")";
     case G::RulePattern: return "expected a pattern";
     case G::RuleExpression: return "expected an expression";
     case G::RuleOperatorDefinition:
       return "an operator is (op NAME ((NAME TYPE)...) RESULT CLAUSE...)";
     case G::RuleFunctionDefinition: return "a function is (fn NAME ((NAME MODEL)...) MODEL BODY)";
+    case G::RuleLemmaDefinition: return "a lemma is (lemma NAME ((NAME MODEL)...) CONDITION)";
     case G::RuleTestDefinition: return "a test is (test INPUT [EXPECTED])";
     case G::RuleForDefinition:
       return "a repetition is (for NAME (ENTRY...) DEFINITION...) or "

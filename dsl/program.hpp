@@ -311,8 +311,12 @@ struct Program {
   NameTable<ConstantId> constant_names;
   NameTable<ClassId> class_names;
   NameTable<const FunctionSyntax*> functions;
+  NameTable<const FunctionSyntax*> lemmas;
   NameTable<const FormSyntax*> macros;
   NameTable<const FormSyntax*> states;  // Scratch state too.
+
+  // Set before loading, for proofs only: an extractor macro that has a spec is not expanded.
+  bool trusts_macro_specs = false;
 
   SortId bool_sort;
   SortId bits_sort;

@@ -112,6 +112,7 @@ struct RuleSyntax {
   std::optional<Node> priority;
   Node left;
   std::vector<GuardSyntax> guards;
+  std::vector<Node> citations;  // The arguments of `using`.
   std::optional<Name> assumption;
   Node right;
 };
@@ -156,6 +157,7 @@ struct Syntax {
   std::vector<RuleSyntax> rules;
   std::vector<OperatorSyntax> operators;
   std::vector<FunctionSyntax> functions;
+  std::vector<FunctionSyntax> lemmas;  // These have no `result`.
   std::vector<TestSyntax> tests;
   std::vector<FormSyntax> forms;
 };

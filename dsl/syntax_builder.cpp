@@ -163,6 +163,10 @@ DeclarationSyntax declaration(const G::DeclarationContext& context) {
 
 void add_guard(RuleSyntax& rule, const G::GuardContext& context) {
   const Location location = name(context.kind).location;
+  if (context.kind->getType() == G::USING) {
+    append(rule.citations, context.conditions);
+    return;
+  }
   if (context.reason != nullptr) {
     rule.assumption = name(context.reason);
   } else if (context.left != nullptr) {
@@ -231,6 +235,10 @@ std::optional<ImportSyntax> build(const G::DefinitionContext& context,
   if (context.op != nullptr) syntax.operators.push_back(operator_(*context.op));
   if (context.fn != nullptr) syntax.functions.push_back(function(*context.fn));
   if (context.annotation != nullptr) syntax.forms.push_back(annotation(*context.annotation));
+  if (const auto* lemma = context.lemma) {
+    syntax.lemmas.push_back({name(lemma->id), {}, {}, node(lemma->body)});
+    append(syntax.lemmas.back().parameters, lemma->parameters);
+  }
   if (const auto* extractor = context.extractor) {
     syntax.extractors.push_back(
         {name(extractor->id), names(extractor->parameters), node(extractor->body)});

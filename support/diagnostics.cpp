@@ -92,9 +92,12 @@ std::string Diagnostics::render(const Sources& sources) const {
   std::string out;
   std::size_t errors = 0;
   std::size_t warnings = 0;
+  std::size_t minors = std::ranges::count_if(order, [](const Diagnostic* d) {
+    return d->severity == Severity::Warning && !d->is_minor;
+  });  // They are counted as if they came after the others.
   for (const Diagnostic* diagnostic : order) {
     const bool is_error = diagnostic->severity == Severity::Error;
-    if (++(is_error ? errors : warnings) > max_shown) continue;
+    if (++(is_error ? errors : diagnostic->is_minor ? minors : warnings) > max_shown) continue;
     out += render_one(sources, diagnostic->location, is_error ? "error" : "warning",
                       diagnostic->message);
     out += diagnostic->detail;
@@ -103,9 +106,7 @@ std::string Diagnostics::render(const Sources& sources) const {
     }
   }
   if (errors > max_shown) out += fmt::format("{} more errors not shown\n", errors - max_shown);
-  if (warnings > max_shown) {
-    out += fmt::format("{} more warnings not shown\n", warnings - max_shown);
-  }
+  if (minors > max_shown) out += fmt::format("{} more warnings not shown\n", minors - max_shown);
   return out;
 }
 

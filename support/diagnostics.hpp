@@ -23,6 +23,7 @@ struct Diagnostic {
   std::string message;
   std::string detail;  // Whole lines, printed under the source line.
   std::vector<Note> notes;
+  bool is_minor = false;  // If there are too many warnings to show, these are left out first.
 
   Diagnostic& note(Location at, std::string text) {
     notes.push_back({at, std::move(text)});
