@@ -9,8 +9,13 @@ add_library(skerry_llvm_headers INTERFACE)
 target_include_directories(skerry_llvm_headers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(skerry_llvm_headers INTERFACE LLVM)
 
+# The folder of each instruction set. It defines `skerry::isa::NAME::target` in skerry_NAME.
+set(SKERRY_ISAS x86_64)
+
 add_subdirectory(lower)
+foreach(isa IN LISTS SKERRY_ISAS)
+  add_subdirectory(${isa})
+endforeach()
 add_subdirectory(llvm)
 add_subdirectory(llvm/import)
-add_subdirectory(x86_64)
 add_subdirectory(cli)

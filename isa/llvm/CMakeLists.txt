@@ -1,0 +1,12 @@
+set(declarations "")
+set(addresses "")
+foreach(isa IN LISTS SKERRY_ISAS)
+  string(APPEND declarations "namespace ${isa} { extern const Target target; }\n")
+  string(APPEND addresses "&${isa}::target, ")
+endforeach()
+configure_file(targets.cpp.in targets.cpp @ONLY)
+
+list(TRANSFORM SKERRY_ISAS PREPEND skerry_ OUTPUT_VARIABLE libraries)
+skerry_library(codegen SOURCES codegen.cpp handover.cpp ${CMAKE_CURRENT_BINARY_DIR}/targets.cpp
+               USES skerry_lower)
+target_link_libraries(skerry_codegen PRIVATE ${libraries} skerry_llvm_headers)

@@ -28,7 +28,7 @@ struct Operand {
     Immediate,         // `value`.
     Block,             // Block `index`.
     Frame,             // Frame object `index`.
-    Symbol,            // Symbol `index`, with the relocation flag `name`.
+    Symbol,            // Symbol `index` plus `value`, with the relocation flag `name`.
     Table,             // Jump table `index`.
     Constant,          // A constant pool's entry of `index` bytes that holds `value`.
     SubregisterIndex,  // `name`.
@@ -77,11 +77,13 @@ struct MachineInstruction {
   std::string_view opcode;
   Operands operands;  // Definitions first, and implicit operands last.
   Access access = Access::Ordered;
+  std::uint8_t access_size = 0;   // In bytes, or 0 if it is not known.
+  bool is_unpredictable = false;  // A conditional move that must not become a branch.
 };
 
 struct MachineBlock {
-  std::vector<MachineInstruction> instructions;
-  std::vector<MachineBlockId> successors;
+  std::vector<MachineInstruction> instructions{};
+  std::vector<MachineBlockId> successors{};
   bool is_cold = false;
 };
 

@@ -1,0 +1,297 @@
+#include "isa/llvm/handover.hpp"
+
+#include <llvm/CodeGen/LiveRegUnits.h>
+#include <llvm/CodeGen/MIRParser/MIParser.h>
+#include <llvm/CodeGen/MachineConstantPool.h>
+#include <llvm/CodeGen/MachineDominators.h>
+#include <llvm/CodeGen/MachineFrameInfo.h>
+#include <llvm/CodeGen/MachineInstrBuilder.h>
+#include <llvm/CodeGen/MachineJumpTableInfo.h>
+#include <llvm/CodeGen/MachineLoopInfo.h>
+#include <llvm/CodeGen/MachineRegisterInfo.h>
+#include <llvm/CodeGen/TargetInstrInfo.h>
+#include <llvm/CodeGen/TargetLowering.h>
+#include <llvm/CodeGen/TargetSubtargetInfo.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Module.h>
+
+#include <algorithm>
+
+namespace skerry::isa {
+namespace {
+
+using Kind = Operand::Kind;
+
+// How often an edge is guessed to be taken, beside the other edges of its block.
+constexpr std::uint32_t cold_weight = 1;
+constexpr std::uint32_t loop_exit_weight = 64;
+constexpr std::uint32_t usual_weight = 31 * loop_exit_weight;
+
+[[noreturn]] void unknown(std::string_view what, std::string_view name) {
+  llvm::report_fatal_error("the target has no " + llvm::Twine(what) + " '" + name + "'");
+}
+
+class Handover {
+ public:
+  Handover(const MachineFunction& from, llvm::MachineFunction& to,
+           llvm::PerTargetMIParsingState& names)
+      : from_(from),
+        to_(to),
+        names_(names),
+        instructions_(*to.getSubtarget().getInstrInfo()),
+        target_registers_(*to.getSubtarget().getRegisterInfo()),
+        register_info_(to.getRegInfo()),
+        blocks_(from.blocks.size()),
+        registers_(from.registers.size()) {}
+
+  void run() {
+    for (const MachineBlockId id : from_.layout) {
+      blocks_[id] = to_.CreateMachineBasicBlock();
+      to_.push_back(blocks_[id]);
+    }
+    add_frame();
+    add_tables();
+    add_live_ins();
+    for (const MachineBlockId id : from_.layout) {
+      block_ = blocks_[id];
+      for (const MachineInstruction& instruction : from_.blocks[id].instructions) add(instruction);
+      for (const MachineBlockId successor : from_.blocks[id].successors)
+        block_->addSuccessor(blocks_[successor]);
+      mark_dead_definitions();
+    }
+    guess_probabilities();
+    to_.getProperties().set(llvm::MachineFunctionProperties::Property::Selected);
+  }
+
+ private:
+  // The function as a whole.
+
+  void add_frame() {
+    llvm::MachineFrameInfo& frame = to_.getFrameInfo();
+    for (const FrameObject& object : from_.frame) {
+      // LLVM takes a size of 0 to mean an object of variable size.
+      const std::uint64_t size = std::max<std::uint64_t>(object.size, 1);
+      frame_.add(object.is_argument
+                     ? frame.CreateFixedObject(size, object.offset, /*IsImmutable=*/false,
+                                               /*isAliased=*/true)
+                     : frame.CreateStackObject(size, llvm::Align(object.alignment), false));
+    }
+  }
+
+  void add_tables() {
+    for (const std::vector<MachineBlockId>& table : from_.tables) {
+      std::vector<llvm::MachineBasicBlock*> entries;
+      entries.reserve(table.size());
+      for (const MachineBlockId id : table) entries.push_back(blocks_[id]);
+      to_.getOrCreateJumpTableInfo(to_.getSubtarget().getTargetLowering()->getJumpTableEncoding())
+          ->createJumpTableIndex(entries);
+    }
+  }
+
+  void add_live_ins() {
+    block_ = &to_.front();
+    for (const auto& [name, copy] : from_.live_ins) {
+      const llvm::Register physical = physical_register(name);
+      register_info_.addLiveIn(physical, virtual_register(copy));
+      block_->addLiveIn(physical);
+      add_copy(virtual_register(copy), physical);
+    }
+  }
+
+  void guess_probabilities() {
+    llvm::MachineDominatorTree dominators(to_);
+    const llvm::MachineLoopInfo loops(dominators);
+    for (const MachineBlockId id : from_.layout) {
+      llvm::MachineBasicBlock& block = *blocks_[id];
+      const llvm::MachineLoop* loop = loops.getLoopFor(&block);
+      const auto weight = [&](MachineBlockId successor) {
+        if (from_.blocks[successor].is_cold) return cold_weight;
+        return loop == nullptr || loop->contains(blocks_[successor]) ? usual_weight
+                                                                     : loop_exit_weight;
+      };
+      std::uint64_t total = 0;
+      for (const MachineBlockId successor : from_.blocks[id].successors) total += weight(successor);
+      auto edge = block.succ_begin();
+      for (const MachineBlockId successor : from_.blocks[id].successors) {
+        block.setSuccProbability(
+            edge++, llvm::BranchProbability::getBranchProbability(weight(successor), total));
+      }
+      block.normalizeSuccProbs();
+    }
+  }
+
+  // LLVM moves and merges an instruction only if it knows that the flags it sets are not read. No
+  // physical register lives from one of our blocks into another.
+  void mark_dead_definitions() {
+    llvm::LiveRegUnits live(target_registers_);
+    for (llvm::MachineInstr& instruction : llvm::reverse(*block_)) {
+      for (llvm::MachineOperand& operand : instruction.all_defs()) {
+        if (operand.getReg().isPhysical() && live.available(operand.getReg())) operand.setIsDead();
+      }
+      live.stepBackward(instruction);
+    }
+  }
+
+  // Instructions.
+
+  void add(const MachineInstruction& instruction) {
+    unsigned opcode = 0;
+    if (names_.parseInstrName(instruction.opcode, opcode)) unknown("opcode", instruction.opcode);
+    const llvm::MCInstrDesc& description = instructions_.get(opcode);
+    llvm::MachineInstr* made = to_.CreateMachineInstr(description, {});
+    // An operand of the wrong class is copied: a use before the instruction, a definition after it.
+    llvm::SmallVector<std::pair<llvm::Register, llvm::Register>, 1> copies;
+    for (unsigned i = 0; i < instruction.operands.size(); ++i) {
+      llvm::MachineOperand operand = translate(instruction.operands[i]);
+      const llvm::TargetRegisterClass* wanted =
+          instruction.operands[i].kind == Kind::Virtual
+              ? instructions_.getRegClass(description, i, &target_registers_, to_)
+              : nullptr;
+      if (wanted != nullptr && !constrain(operand.getReg(), wanted)) {
+        const llvm::Register own = operand.getReg();
+        operand.setReg(register_info_.createVirtualRegister(wanted));
+        if (operand.isDef()) {
+          copies.emplace_back(own, operand.getReg());
+        } else {
+          add_copy(operand.getReg(), own);
+        }
+      }
+      made->addOperand(to_, operand);
+    }
+    block_->push_back(made);
+    for (const auto& [own, temporary] : copies) add_copy(own, temporary);
+    annotate(*made, instruction);
+  }
+
+  // A register is never moved to a class of another size: its other instructions rely on that.
+  bool constrain(llvm::Register id, const llvm::TargetRegisterClass* wanted) {
+    return target_registers_.getRegSizeInBits(*register_info_.getRegClass(id)) ==
+               target_registers_.getRegSizeInBits(*wanted) &&
+           register_info_.constrainRegClass(id, wanted) != nullptr;
+  }
+
+  void add_copy(llvm::Register to, llvm::Register from) {
+    llvm::BuildMI(block_, llvm::DebugLoc(), instructions_.get(llvm::TargetOpcode::COPY), to)
+        .addReg(from);
+  }
+
+  void annotate(llvm::MachineInstr& made, const MachineInstruction& instruction) {
+    if (made.mayRaiseFPException()) made.setFlag(llvm::MachineInstr::NoFPExcept);
+    if (instruction.is_unpredictable) made.setFlag(llvm::MachineInstr::Unpredictable);
+    if (made.isCall()) {
+      to_.getFrameInfo().setHasCalls(true);
+      to_.getFrameInfo().setAdjustsStack(true);
+    }
+    // LLVM takes an access that is not described to be ordered.
+    if (instruction.access != Access::Ordered && made.mayLoadOrStore())
+      describe_access(made, instruction);
+  }
+
+  void describe_access(llvm::MachineInstr& made, const MachineInstruction& instruction) {
+    using Memory = llvm::MachineMemOperand;
+    llvm::MachinePointerInfo pointer;
+    std::uint64_t size = instruction.access_size;
+    if (const auto pooled = std::ranges::find(instruction.operands, Kind::Constant, &Operand::kind);
+        pooled != instruction.operands.end()) {
+      pointer = llvm::MachinePointerInfo::getConstantPool(to_);
+      size = pooled->index;
+    }
+    const auto add_operand = [&](Memory::Flags flags) {
+      made.addMemOperand(
+          to_, to_.getMachineMemOperand(pointer, flags,
+                                        size != 0 ? llvm::LocationSize::precise(size)
+                                                  : llvm::LocationSize::beforeOrAfterPointer(),
+                                        llvm::Align(1)));
+    };
+    if (made.mayStore()) add_operand(Memory::MOStore);
+    if (!made.mayLoad()) return;
+    add_operand(instruction.access == Access::Invariant
+                    ? Memory::MOLoad | Memory::MOInvariant | Memory::MODereferenceable
+                    : Memory::MOLoad);
+  }
+
+  // Operands.
+
+  llvm::MachineOperand translate(const Operand& operand) {
+    using Made = llvm::MachineOperand;
+    switch (operand.kind) {
+      case Kind::Virtual: return use_virtual(operand);
+      case Kind::Physical:
+        return Made::CreateReg(physical_register(operand.name), operand.is_definition,
+                               operand.is_implicit);
+      case Kind::Immediate: return Made::CreateImm(operand.value);
+      case Kind::Block: return Made::CreateMBB(blocks_[MachineBlockId(operand.index)]);
+      case Kind::Frame: return Made::CreateFI(frame_[FrameId(operand.index)]);
+      case Kind::Table: return Made::CreateJTI(operand.index);
+      case Kind::SubregisterIndex: return Made::CreateImm(subregister(operand.name));
+      case Kind::Constant: return Made::CreateCPI(pool(operand), 0);
+      case Kind::CallClobbers:
+        return Made::CreateRegMask(
+            target_registers_.getCallPreservedMask(to_, llvm::CallingConv::C));
+      case Kind::Symbol: break;
+    }
+    unsigned flag = 0;
+    if (!operand.name.empty() && names_.getDirectTargetFlag(operand.name, flag))
+      unknown("relocation flag", operand.name);
+    const std::string& name = from_.symbols[SymbolId(operand.index)].name;
+    return Made::CreateGA(to_.getFunction().getParent()->getNamedValue(name), operand.value, flag);
+  }
+
+  llvm::MachineOperand use_virtual(const Operand& operand) {
+    const llvm::Register id = virtual_register(RegisterId(operand.index));
+    auto made = llvm::MachineOperand::CreateReg(id, operand.is_definition, operand.is_implicit);
+    if (!operand.name.empty()) {
+      made.setSubReg(subregister(operand.name));
+      register_info_.setRegClass(id, target_registers_.getSubClassWithSubReg(
+                                         register_info_.getRegClass(id), made.getSubReg()));
+    }
+    return made;
+  }
+
+  llvm::Register virtual_register(RegisterId id) {
+    if (!registers_[id].isValid()) {
+      const llvm::TargetRegisterClass* register_class = names_.getRegClass(from_.registers[id]);
+      if (register_class == nullptr) unknown("register class", from_.registers[id]);
+      registers_[id] = register_info_.createVirtualRegister(register_class);
+    }
+    return registers_[id];
+  }
+
+  llvm::Register physical_register(std::string_view name) {
+    llvm::Register found;
+    if (!name.empty() && names_.getRegisterByName(name, found)) unknown("register", name);
+    return found;
+  }
+
+  unsigned subregister(std::string_view name) {
+    const unsigned index = names_.getSubRegIndex(name);
+    if (index == 0) unknown("subregister", name);
+    return index;
+  }
+
+  unsigned pool(const Operand& operand) {
+    const llvm::APInt bits = llvm::APInt(64, operand.value).trunc(8 * operand.index);
+    return to_.getConstantPool()->getConstantPoolIndex(
+        llvm::ConstantInt::get(to_.getFunction().getContext(), bits), llvm::Align(operand.index));
+  }
+
+  const MachineFunction& from_;
+  llvm::MachineFunction& to_;
+  llvm::PerTargetMIParsingState& names_;
+  const llvm::TargetInstrInfo& instructions_;
+  const llvm::TargetRegisterInfo& target_registers_;
+  llvm::MachineRegisterInfo& register_info_;
+  Store<MachineBlockId, llvm::MachineBasicBlock*> blocks_;
+  Store<RegisterId, llvm::Register> registers_;
+  Store<FrameId, int> frame_;
+  llvm::MachineBasicBlock* block_ = nullptr;
+};
+
+}  // namespace
+
+void hand_over(const MachineFunction& from, llvm::MachineFunction& to,
+               llvm::PerTargetMIParsingState& names) {
+  Handover(from, to, names).run();
+}
+
+}  // namespace skerry::isa
