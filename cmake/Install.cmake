@@ -1,0 +1,42 @@
+# What an embedder gets, from an installation or a package as from the source tree: the targets
+# Skerry::skerry and Skerry::tree, and the function skerry_add_rules.
+
+add_subdirectory(runtime/tree)
+
+option(SKERRY_INSTALL "Install Skerry along with the project" ${PROJECT_IS_TOP_LEVEL})
+if(NOT SKERRY_INSTALL)
+  return()
+endif()
+
+include(CMakePackageConfigHelpers)
+
+# The program looks for its libraries from its own folder, so an installation can be moved.
+cmake_path(SET libraries NORMALIZE ${CMAKE_INSTALL_BINDIR}/../share/skerry/rules)
+set(configuration ${CMAKE_INSTALL_DATADIR}/cmake/Skerry)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME skerry)
+
+# Nothing links to the program, so how it was compiled is not exported.
+set_target_properties(skerry PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "" INTERFACE_LINK_LIBRARIES "")
+install(TARGETS skerry skerry_tree EXPORT Skerry INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY runtime/tree/include/ TYPE INCLUDE)
+install(DIRECTORY rules/ DESTINATION ${libraries} FILES_MATCHING PATTERN *.rules)
+install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry)
+install(DIRECTORY examples/ci examples/llvm-plugin examples/query
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry/examples PATTERN build EXCLUDE)
+
+# Nothing that an embedder links is compiled, so a project for another machine can use it too.
+write_basic_package_version_file(package/SkerryConfigVersion.cmake
+                                 COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+install(EXPORT Skerry NAMESPACE Skerry:: FILE SkerryTargets.cmake DESTINATION ${configuration})
+install(FILES cmake/SkerryConfig.cmake cmake/SkerryRules.cmake
+              ${PROJECT_BINARY_DIR}/package/SkerryConfigVersion.cmake
+        DESTINATION ${configuration})
+
+if(TARGET skerry-cc)
+  set_target_properties(skerry-cc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS skerry-cc COMPONENT cc)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Package.cmake)
+endif()

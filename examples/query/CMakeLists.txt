@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.20)
+project(Query LANGUAGES CXX)
+
+set(SKERRY_GIT "" CACHE STRING "A git URL to build Skerry from, in place of an installed one")
+if(SKERRY_GIT)
+  include(FetchContent)
+  FetchContent_Declare(Skerry GIT_REPOSITORY ${SKERRY_GIT} GIT_TAG HEAD)
+  FetchContent_MakeAvailable(Skerry)
+elseif(NOT TARGET Skerry::skerry)
+  find_package(Skerry 0.1 REQUIRED)
+endif()
+
+add_executable(query main.cpp)
+skerry_add_rules(TARGET query FILES simplify.rules NAMESPACE sql)
+target_link_libraries(query PRIVATE Skerry::tree)
