@@ -1,0 +1,15 @@
+# Its bitcode must be no newer than the LLVM that reads it.
+find_program(SKERRY_CLANG NAMES clang-${LLVM_VERSION_MAJOR} clang HINTS ${LLVM_TOOLS_BINARY_DIR}
+             DOC "The clang that skerry-cc runs, unless the variable SKERRY_CLANG names another")
+set(clang clang-${LLVM_VERSION_MAJOR})
+if(SKERRY_CLANG)
+  set(clang ${SKERRY_CLANG})
+endif()
+
+add_executable(skerry-cc arguments.cpp main.cpp native.cpp pipeline.cpp program.cpp run_lines.cpp
+                         tools.cpp)
+skerry_configure(skerry-cc)
+target_compile_definitions(skerry-cc PRIVATE SKERRY_VERSION="${PROJECT_VERSION}"
+                                             SKERRY_CLANG="${clang}")
+target_link_libraries(skerry-cc PRIVATE skerry_aegraph skerry_codegen skerry_import
+                                        Boost::program_options)

@@ -1,0 +1,6 @@
+skerry_script_test(cc_commands commands.py)
+skerry_script_test(cc_clif clif.py)
+skerry_script_test(cc_public_clif public_clif.py)
+skerry_script_test(cc_programs programs.py)
+skerry_script_test(cc_libraries libraries.py)
+skerry_script_test(cc_csmith ../fuzz/csmith.py --count 4)

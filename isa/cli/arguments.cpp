@@ -1,0 +1,177 @@
+#include "isa/cli/arguments.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/program_options.hpp>
+#include <sstream>
+
+#include "isa/llvm/codegen.hpp"
+#include "support/diagnostics.hpp"
+#include "support/files.hpp"
+
+namespace skerry::cc {
+namespace {
+
+namespace po = boost::program_options;
+using Words = std::vector<std::string>;
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view example;
+};
+
+constexpr std::array<Command, 3> commands = {{
+    {"opt", "run the mid-end, and print CLIF", "hello.c --stats"},
+    {"compile", "write an ELF object for the system's linker", "hello.c -o hello.o"},
+    {"run", "compile, link and run a program, or check a .clif file's run lines",
+     "hello.c --strict -- ARGUMENT..."},
+}};
+
+std::string overview() {
+  std::string text =
+      "skerry-cc compiles C, LLVM IR and CLIF with proved rules.\n\n"
+      "Usage: skerry-cc COMMAND FILE [OPTION...]\n\n";
+  for (const Command& command : commands)
+    text += fmt::format("  {:<9}{}\n", command.name, command.summary);
+  return text +
+         "\nFILE ends in .c, .ll, .bc or .clif. 'skerry-cc COMMAND --help' lists the options.\n";
+}
+
+const Command& find_command(std::string_view name) {
+  const auto* found = std::ranges::find(commands, name, &Command::name);
+  if (found != commands.end()) return *found;
+  Suggestion suggestion(name);
+  for (const Command& command : commands) suggestion.offer(command.name);
+  const std::string hint = suggestion.text();
+  throw Failure(fmt::format("unknown command '{}'{}", name,
+                            hint.empty() ? "; see 'skerry-cc --help'" : hint));
+}
+
+std::string target_names() {
+  std::vector<std::string_view> names;
+  for (const isa::Target* target : isa::targets()) names.push_back(target->name);
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+po::options_description describe(std::string_view command) {
+  const auto text = [](const char* name) { return po::value<std::string>()->value_name(name); };
+  const auto list = [](const char* name) { return po::value<Words>()->value_name(name); };
+  po::options_description options("Options", 100);
+  auto add = options.add_options();
+  add("help,h", "print this help");
+  if (command != "run")
+    add("output,o", text("FILE"), "the file to write, or - for standard output");
+  add(",O", list("LEVEL"), "0 turns the mid-end off; 1, 2 and 3 are the default");
+  add("target", text("ISA"), fmt::format("one of: {}", target_names()).c_str());
+  add("strict", "fail if a function cannot go through the rules");
+  add("stats", "count the functions, and the instructions before and after the mid-end");
+  add(",I", list("DIR"), "look for C headers in DIR");
+  add(",D", list("NAME[=VALUE]"), "define a C macro");
+  if (command == "compile") add(",S", "write assembly text; by default to standard output");
+  if (command == "run") {
+    add("interpret", "run CLIF in the interpreter");
+    add(",l", list("NAME"), "link a library; libc and libm always are");
+    add(",L", list("DIR"), "look for libraries in DIR");
+  }
+  return options;
+}
+
+po::variables_map read_options(const Command& command, const Words& words) {
+  po::options_description all;
+  all.add(describe(command.name)).add_options()("file", po::value<Words>());
+  po::positional_options_description positional;
+  po::variables_map values;
+  try {
+    po::store(
+        po::command_line_parser(words)
+            .options(all)
+            .positional(positional.add("file", -1))
+            .style(po::command_line_style::default_style & ~po::command_line_style::allow_guessing)
+            .run(),
+        values);
+  } catch (const po::error& error) {
+    throw Failure(fmt::format("{}; see 'skerry-cc {} --help'", error.what(), command.name));
+  }
+  return values;
+}
+
+template <class Value>
+Value get(const po::variables_map& values, const char* name) {
+  return values.count(name) > 0 ? values[name].as<Value>() : Value();
+}
+
+// Each is one word with its flag, so that no value can be taken for another flag.
+Words passed_on(const po::variables_map& values, std::initializer_list<const char*> flags) {
+  Words words;
+  for (const char* flag : flags) {
+    for (const std::string& value : get<Words>(values, flag)) {
+      if (value.empty()) throw Failure(fmt::format("{} needs a value", flag));
+      words.push_back(flag + value);
+    }
+  }
+  return words;
+}
+
+void check(Arguments& out) {
+  const std::filesystem::path kind = out.file.extension();
+  if (kind != ".c" && kind != ".ll" && kind != ".bc" && kind != ".clif")
+    throw Failure(fmt::format("'{}' does not end in .c, .ll, .bc or .clif", out.file.string()));
+  if (out.interpret && kind != ".clif") throw Failure("--interpret needs a .clif file");
+  if (!out.program_arguments.empty() && (out.command != "run" || kind == ".clif"))
+    throw Failure("only a program that is run takes arguments after '--'");
+  if (out.output.empty() && out.command == "compile" && !out.assembly)
+    throw Failure("compile needs -o FILE");
+  if (out.output.empty()) out.output = "-";
+  if (std::error_code ignored; std::filesystem::equivalent(out.file, out.output, ignored))
+    throw Failure(fmt::format("the output would replace the input '{}'", out.file.string()));
+}
+
+}  // namespace
+
+std::optional<Arguments> parse_arguments(std::span<char*> words) {
+  if (words.empty()) throw Failure("no command given\n\n" + overview());
+  const std::string_view first = words[0];
+  if (first == "--help" || first == "-h" || first == "help" || first == "--version") {
+    write_output(first == "--version" ? "skerry-cc " SKERRY_VERSION "\n" : overview());
+    return std::nullopt;
+  }
+  const Command& command = find_command(first);
+  const auto divider = std::ranges::find(words, std::string_view("--"));
+  const po::variables_map values = read_options(command, {words.begin() + 1, divider});
+  if (values.count("help") > 0) {
+    std::ostringstream text;
+    text << describe(command.name);
+    write_output(fmt::format("skerry-cc {0}: {1}\n\nExample: skerry-cc {0} {2}\n\n{3}",
+                             command.name, command.summary, command.example, text.str()));
+    return std::nullopt;
+  }
+  Arguments out;
+  out.command = command.name;
+  const auto files = get<Words>(values, "file");
+  if (files.size() != 1)
+    throw Failure(fmt::format("{} needs one file, not {}", command.name, files.size()));
+  out.file = files[0];
+  out.output = get<std::string>(values, "output");
+  for (const std::string& level : get<Words>(values, "-O")) {
+    if (level.size() != 1 || level[0] < '0' || level[0] > '3')
+      throw Failure(fmt::format("-O needs 0, 1, 2 or 3, not '{}'", level));
+    out.optimise = level != "0";
+  }
+  const auto target = get<std::string>(values, "target");
+  out.target = values.count("target") > 0 ? isa::find_target(target) : isa::targets()[0];
+  if (out.target == nullptr)
+    throw Failure(fmt::format("unknown target '{}'; choose from: {}", target, target_names()));
+  out.strict = values.count("strict") > 0;
+  out.stats = values.count("stats") > 0;
+  out.interpret = values.count("interpret") > 0;
+  out.assembly = values.count("-S") > 0;
+  out.clang_flags = passed_on(values, {"-I", "-D"});
+  out.linker_flags = passed_on(values, {"-L", "-l"});
+  if (divider != words.end()) out.program_arguments.assign(divider + 1, words.end());
+  check(out);
+  return out;
+}
+
+}  // namespace skerry::cc

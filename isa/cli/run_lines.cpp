@@ -1,0 +1,94 @@
+#include "isa/cli/run_lines.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "isa/cli/native.hpp"
+#include "isa/cli/pipeline.hpp"
+#include "runtime/ir/spelling.hpp"
+#include "support/files.hpp"
+
+namespace skerry::cc {
+namespace {
+
+// Leaves out each function that needs one that is left out. Returns the names of them all.
+std::set<std::string> spread_fallbacks(Program& program) {
+  std::multimap<std::string_view, const ir::Function*> users;
+  for (const ir::Function& function : program.functions) {
+    for (const ir::Callee& callee : function.callees) users.emplace(callee.symbol.name, &function);
+    for (const ir::Global& global : function.globals) users.emplace(global.symbol.name, &function);
+  }
+  std::set<std::string> names;
+  for (const isa::Fallback& fallback : program.fallbacks) names.insert(fallback.name);
+  for (std::size_t i = 0; i < program.fallbacks.size(); ++i) {
+    const std::string needed = program.fallbacks[i].name;
+    for (auto [user, end] = users.equal_range(needed); user != end; ++user) {
+      if (names.insert(user->second->name).second)
+        program.fall_back(*user->second, "it needs " + ir::symbol_text(needed));
+    }
+  }
+  return names;
+}
+
+std::string values_text(std::span<const U128> values, const ir::Signature& signature) {
+  std::vector<std::string> texts;
+  for (std::size_t i = 0; i < values.size(); ++i)
+    texts.push_back(ir::literal_text(values[i], signature.results[i].type));
+  return texts.size() == 1 ? texts[0] : fmt::format("[{}]", fmt::join(texts, ", "));
+}
+
+// Empty if the line holds. Floats are compared bit for bit.
+std::string complaint(const ir::RunLine& line, const ir::Function& function,
+                      const ir::Execution& execution) {
+  const std::string name = ir::symbol_text(function.name);
+  if (execution.kind == ir::Execution::Kind::Trapped)
+    return fmt::format("{} trapped: {}", name, execution.reason);
+  if (execution.kind == ir::Execution::Kind::Stopped)
+    return fmt::format("{} did not finish: {}", name, execution.reason);
+  if ((execution.results == line.expected) == line.wants_equal) return "";
+  return fmt::format("{} gave {}, {}", name, values_text(execution.results, function.signature),
+                     line.wants_equal ? "not " + values_text(line.expected, function.signature)
+                                      : "which it should not");
+}
+
+}  // namespace
+
+bool check_run_lines(const Arguments& arguments, Program& program) {
+  std::vector<isa::MachineFunction> lowered;
+  if (!arguments.interpret) lowered = run_back_end(arguments, program);
+  const std::set<std::string> left_out = spread_fallbacks(program);
+  program.report(arguments);
+  std::erase_if(lowered, [&](const auto& function) { return left_out.contains(function.name); });
+  const std::size_t skipped =
+      program.omitted_runs + std::erase_if(program.runs, [&](const ir::RunLine& line) {
+        return left_out.contains(program.functions[line.function].name);
+      });
+
+  std::vector<ir::Execution> executions;
+  if (arguments.interpret) {
+    for (const ir::RunLine& line : program.runs) {
+      executions.push_back(
+          ir::interpret(program.functions[line.function], line.arguments, program.functions));
+    }
+  } else if (!program.runs.empty()) {
+    executions = run_natively(arguments, program, std::move(lowered));
+  }
+
+  Diagnostics failures;
+  for (std::size_t i = 0; i < program.runs.size(); ++i) {
+    const ir::RunLine& line = program.runs[i];
+    std::string text = complaint(line, program.functions[line.function], executions[i]);
+    if (!text.empty()) failures.error(line.location, std::move(text));
+  }
+  write_error(failures.render(program.sources));
+  if (program.runs.empty() && skipped == 0)
+    write_error(fmt::format("{}: warning: there is no '; run:' line\n", arguments.file.string()));
+  const std::size_t failed = failures.all().size();
+  write_output(fmt::format("{} passed, {} failed, {} skipped\n", program.runs.size() - failed,
+                           failed, skipped));
+  return failed == 0;
+}
+
+}  // namespace skerry::cc

@@ -1,0 +1,96 @@
+#include "isa/cli/tools.hpp"
+
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+
+#include "support/files.hpp"
+
+namespace skerry::cc {
+namespace {
+
+std::string tool(const char* variable, const char* fallback) {
+  const char* chosen = std::getenv(variable);
+  return chosen != nullptr && *chosen != '\0' ? chosen : fallback;
+}
+
+// A compiler would take a name that starts with '-' for a flag, and with '@' for a list of flags.
+std::string as_operand(const std::filesystem::path& path) {
+  const std::string text = path.string();
+  return text.starts_with('-') || text.starts_with('@') ? "./" + text : text;
+}
+
+}  // namespace
+
+std::string Exit::text() const {
+  if (signal == 0) return fmt::format("exited with status {}", status);
+  return fmt::format("was ended by signal {} ({})", signal, ::strsignal(signal));
+}
+
+Exit execute(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  // This program ignores these two signals, and its children should not.
+  sigset_t defaults;
+  sigemptyset(&defaults);
+  sigaddset(&defaults, SIGPIPE);
+  sigaddset(&defaults, SIGXFSZ);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigdefault(&attributes, &defaults);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+  pid_t child = 0;
+  int error = ::posix_spawnp(&child, pointers[0], nullptr, &attributes, pointers.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  int status = 0;
+  while (error == 0 && ::waitpid(child, &status, 0) < 0) error = errno == EINTR ? 0 : errno;
+  if (error != 0) throw Failure(fmt::format("cannot run '{}': {}", words[0], std::strerror(error)));
+  return WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{WEXITSTATUS(status)};
+}
+
+std::string run_clang(const Arguments& arguments) {
+  const TemporaryDirectory scratch;
+  const std::filesystem::path bitcode = scratch.path() / "input.bc";
+  // -O1 keeps clang from marking functions as not to be optimised. The line tables locate what is
+  // left to LLVM, and are then dropped.
+  std::vector<std::string> words = {tool("SKERRY_CLANG", SKERRY_CLANG),
+                                    fmt::format("--target={}", arguments.target->triple),
+                                    "-O1",
+                                    "-Xclang",
+                                    "-disable-llvm-passes",
+                                    "-fPIC",
+                                    "-gline-tables-only",
+                                    "-fdebug-compilation-dir=.",
+                                    "-emit-llvm",
+                                    "-c",
+                                    as_operand(arguments.file),
+                                    "-o",
+                                    as_operand(bitcode)};
+  words.insert(words.end(), arguments.clang_flags.begin(), arguments.clang_flags.end());
+  const Exit exit = execute(words);
+  if (exit.status == 1) throw Rejection("");  // Clang has said why.
+  if (!exit.is_success()) throw Failure(fmt::format("{} {}", words[0], exit.text()));
+  return read_file(bitcode);
+}
+
+void link(const Arguments& arguments, const std::vector<std::filesystem::path>& inputs,
+          const std::filesystem::path& program) {
+  std::vector<std::string> words = {tool("SKERRY_LINKER", "cc"), "-o", as_operand(program)};
+  for (const std::filesystem::path& input : inputs) words.push_back(as_operand(input));
+  words.insert(words.end(), arguments.linker_flags.begin(), arguments.linker_flags.end());
+  words.emplace_back("-lm");
+  if (const Exit exit = execute(words); !exit.is_success()) {
+    throw Rejection(fmt::format("{}: error: cannot link: {} {}\n", arguments.file.string(),
+                                words[0], exit.text()));
+  }
+}
+
+}  // namespace skerry::cc

@@ -1,0 +1,38 @@
+// The other programs that `skerry-cc` starts. No shell is involved, and they share its streams.
+#pragma once
+
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "isa/cli/arguments.hpp"
+
+namespace skerry::cc {
+
+// The input is wrong. The text, which is whole lines, is printed, and the status is 1.
+class Rejection : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Exit {
+  int status = 0;
+  int signal = 0;  // If not 0, the one that ended the program.
+
+  bool is_success() const { return status == 0 && signal == 0; }
+  // "exited with status 3".
+  std::string text() const;
+};
+
+// Waits for the program. Throws `Failure` if it cannot be started.
+Exit execute(const std::vector<std::string>& words);
+
+// The C file as bitcode that no pass has touched. Throws `Rejection`.
+std::string run_clang(const Arguments& arguments);
+
+// Links objects and C files into a program. Throws `Rejection`.
+void link(const Arguments& arguments, const std::vector<std::filesystem::path>& inputs,
+          const std::filesystem::path& program);
+
+}  // namespace skerry::cc
