@@ -2,22 +2,26 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(Z3 REQUIRED IMPORTED_TARGET z3>=4.8.12)
 
 skerry_library(semantics
-  SOURCES semantics/builtins.cpp semantics/elaborator.cpp semantics/evaluator.cpp
-          semantics/executor.cpp semantics/executor_expressions.cpp semantics/executor_items.cpp
-          semantics/executor_patterns.cpp semantics/executor_specs.cpp semantics/expr.cpp
-          semantics/meaning.cpp semantics/model.cpp semantics/obligation.cpp semantics/path.cpp
-          semantics/site.cpp semantics/value.cpp
+  SOURCES semantics/annotations.cpp semantics/builtins.cpp semantics/elaborator.cpp
+          semantics/evaluator.cpp semantics/exact.cpp semantics/executor.cpp
+          semantics/executor_expressions.cpp semantics/executor_items.cpp
+          semantics/executor_patterns.cpp semantics/executor_probe.cpp semantics/executor_specs.cpp
+          semantics/executor_widths.cpp semantics/expr.cpp semantics/laws.cpp semantics/meaning.cpp
+          semantics/model.cpp semantics/obligation.cpp semantics/path.cpp semantics/site.cpp
+          semantics/value.cpp
   USES skerry_dsl)
 
 skerry_library(verify
-  SOURCES verify/cache.cpp verify/counterexample.cpp verify/gate.cpp verify/prover.cpp
-          verify/sampler.cpp verify/solver.cpp
+  SOURCES verify/abstraction.cpp verify/audit.cpp verify/bit_selection.cpp verify/cache.cpp
+          verify/counterexample.cpp verify/examiner.cpp verify/gate.cpp verify/integers.cpp
+          verify/ladder.cpp verify/polynomials.cpp verify/prover.cpp verify/reals.cpp
+          verify/sampler.cpp verify/solver.cpp verify/splits.cpp
   USES skerry_semantics)
 target_link_libraries(skerry_verify PRIVATE PkgConfig::Z3)
 
 skerry_library(match
   SOURCES match/coverage.cpp match/data.cpp match/example.cpp match/interpreter.cpp
-          match/overlap.cpp match/rows.cpp match/tree.cpp
+          match/loops.cpp match/overlap.cpp match/rows.cpp match/tree.cpp
   USES skerry_semantics)
 
 # Generated headers carry a copy of the marked part of these two.
@@ -46,7 +50,8 @@ target_compile_definitions(skerry_compilation PRIVATE
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/skerry)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/rules ${PROJECT_BINARY_DIR}/share/skerry/rules SYMBOLIC)
 
-add_executable(skerry cli/arguments.cpp cli/generate.cpp cli/main.cpp cli/report.cpp cli/run_tests.cpp)
+add_executable(skerry cli/arguments.cpp cli/generate.cpp cli/main.cpp cli/report.cpp cli/run_tests.cpp
+               cli/verify.cpp)
 add_executable(Skerry::skerry ALIAS skerry)
 skerry_configure(skerry)
 target_compile_definitions(skerry PRIVATE SKERRY_VERSION="${PROJECT_VERSION}")

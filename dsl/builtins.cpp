@@ -23,6 +23,8 @@ constexpr auto table = std::to_array<BuiltinInfo>({
     {"+", Plus, 2, any_number},
     {"-", Minus, 1, 2},
     {"*", Times, 2, any_number},
+    {"/", Ratio, 2, 2},
+    {"to_int", ToInt, 1, 1},
     {"div", Divide, 2, 2},
     {"mod", Modulo, 2, 2},
     {"<", Less, 2, 2},

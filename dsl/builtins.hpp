@@ -11,8 +11,8 @@ namespace skerry::dsl {
 enum class Builtin : std::uint8_t {
   // Logic and choice.
   Equal, Distinct, And, Or, Not, Implies, Xor, If, Any, As,
-  // Unbounded integers.
-  Plus, Minus, Times, Divide, Modulo, Less, LessEqual, Greater, GreaterEqual,
+  // Integers and reals.
+  Plus, Minus, Times, Ratio, ToInt, Divide, Modulo, Less, LessEqual, Greater, GreaterEqual,
   // Bit-vectors of one width.
   BvNot, BvNeg, BvAnd, BvOr, BvXor, BvAdd, BvSub, BvMul, BvUdiv, BvUrem, BvSdiv, BvSrem,
   BvShl, BvLshr, BvAshr, Rotl, Rotr, Popcnt, Clz, Ctz, Cls, Rev, Bswap,

@@ -87,7 +87,7 @@ class SpecChecker {
   }
 
   bool is_model_name(std::string_view name) const {
-    return name == "Bool" || name == "Int" || name == "Unit" || name == "_" || name == "!" ||
+    return name == "Bool" || name == "Int" || name == "Real" || name == "Unit" || name == "_" || name == "!" ||
            is_bound(name) || find(program_.class_names, name);
   }
 
@@ -169,14 +169,24 @@ class SpecChecker {
 
 using Place = SpecChecker::Place;
 
-void check_function(const Checker& checker, const FunctionSyntax& function) {
+void check_function(const Checker& checker, const FunctionSyntax& function, bool is_lemma) {
   SpecChecker spec(checker, Place::Function);
   for (const Node& parameter : function.parameters) {
     spec.model(parameter.children[0]);
     spec.bind(parameter.text);
   }
-  spec.model(function.result);
+  if (!is_lemma) spec.model(function.result);
   spec.expression(function.body);
+}
+
+// Whether a citation's names are variables of its rule is checked when it is elaborated.
+void check_citation(const Checker& checker, const Node& citation) {
+  if (citation.kind != Kind::Apply) throw Mistake{citation.location, "expected (LEMMA ARGUMENT...)"};
+  const FunctionSyntax* lemma =
+      checker.lookup(checker.program.lemmas, head_of(citation, checker.program.sources), "lemma");
+  expect_arguments(citation, lemma->parameters.size(), lemma->parameters.size());
+  SpecChecker spec(checker, Place::Function, [](const Node&, bool) { return true; });
+  for (const Node& argument : citation.children) spec.expression(argument);
 }
 
 void check_effect(const Checker& checker, SpecChecker& spec, const Node& clause) {
@@ -277,6 +287,10 @@ void attach_spec(Checker& checker, const FormSyntax& form) {
     }
   }
   term.spec = &form;
+  if (term.macro != nullptr && checker.program.trusts_macro_specs) {
+    term.macro = nullptr;
+    term.extern_extractor = term.name;
+  }
 }
 
 void attach_model(Checker& checker, const FormSyntax& form) {
@@ -324,9 +338,14 @@ void check_annotation(Checker& checker, const FormSyntax& form,
   }
 }
 
-void declare_function(Checker& checker, const FunctionSyntax& function) {
-  const auto [entry, added] = checker.program.functions.emplace(function.name.text, &function);
-  if (!added) checker.duplicate(function.name, "the function", entry->second->name.location);
+void declare(Checker& checker, std::span<const FunctionSyntax> definitions, std::string_view what,
+             NameTable<const FunctionSyntax*>& names) {
+  for (const FunctionSyntax& definition : definitions) {
+    checker.attempt([&] {
+      const auto [entry, added] = names.emplace(definition.name.text, &definition);
+      if (!added) checker.duplicate(definition.name, what, entry->second->name.location);
+    });
+  }
 }
 
 // ISLE's compiler does not look inside annotations, so a mistake in one cannot stop a build. It is
@@ -375,9 +394,8 @@ bool check_site(const Checker& checker, const Node& body, const Use& use) {
 
 void check_specifications(Checker& checker) {
   Program& program = checker.program;
-  for (const FunctionSyntax& function : program.syntax.functions) {
-    checker.attempt([&] { declare_function(checker, function); });
-  }
+  declare(checker, program.syntax.functions, "the function", program.functions);
+  declare(checker, program.syntax.lemmas, "the lemma", program.lemmas);
   checker.for_each_form("scratch", [&](const FormSyntax& form) {
     const auto [entry, added] = program.states.emplace(form.words[0].text, &form);
     if (!added) checker.duplicate(form.words[0], "the state", entry->second->words[0].location);
@@ -389,7 +407,14 @@ void check_specifications(Checker& checker) {
     checker.attempt([&] { SpecChecker(checker, Place::Function).model(*type.model); });
   }
   for (const FunctionSyntax& function : program.syntax.functions) {
-    checker.attempt([&] { check_function(checker, function); });
+    checker.attempt([&] { check_function(checker, function, false); });
+  }
+  for (const FunctionSyntax& lemma : program.syntax.lemmas) {
+    checker.attempt([&] { check_function(checker, lemma, true); });
+  }
+  for (const RuleSyntax& rule : program.syntax.rules) {
+    for (const Node& citation : rule.citations)
+      checker.attempt([&] { check_citation(checker, citation); });
   }
   for (Operator& op : program.operators) checker.attempt([&] { check_operator(checker, op); });
 }

@@ -53,6 +53,9 @@ const Command& find_command(std::string_view name) {
 
 po::options_description describe(std::string_view command) {
   const auto text = [](const char* name) { return po::value<std::string>()->value_name(name); };
+  const auto texts = [](const char* name) {
+    return po::value<std::vector<std::string>>()->value_name(name);
+  };
   po::options_description options("Options", 100);
   auto add = options.add_options();
   add("help,h", "print this help");
@@ -66,6 +69,14 @@ po::options_description describe(std::string_view command) {
   if (command == "verify") {
     add("json", "print each rule's state as JSON");
     add("shard", text("I/N"), "prove only the I-th of N parts, counting from 1");
+    add("only", texts("NAME"), "prove only this rule or lemma, or the rules of this term");
+    add("skip-tag", texts("TAG"), "leave out what an 'attr' or an 'instantiate' gives this tag");
+    add("trust-provides", "assume that what a right side's terms provide can be satisfied");
+    add("trusted", "list the meanings, externs and assumptions on which the proofs rest");
+    add("uncovered", "warn of each operator that the rules of a lowering may not match");
+    add("smtlib", text("DIR"), "write each obligation to DIR, for another solver");
+    add("sarif", text("FILE"), "write the errors and warnings to FILE as SARIF");
+    add("github", "print the errors and warnings as GitHub annotations too");
   }
   if (command == "gen") {
     add("output,o", text("FILE"), "the file to write, or - for standard output");
@@ -74,11 +85,12 @@ po::options_description describe(std::string_view command) {
     add("depfile", text("FILE"), "write the files that were read, in Make's syntax");
     add("depfile-target", text("FILE"), "the target that the depfile names (default: the output)");
     add("line-directives", "map each right side to its rule with #line");
-    add("include", po::value<std::vector<std::string>>()->value_name("HEADER"), "add an #include");
+    add("include", texts("HEADER"), "add an #include");
     add("base", text("FILE"), "take the C++ types of FILE and its imports from an included header");
     add("base-namespace", text("NAME"), "the namespace of that header");
     add("evaluator", "also write 'evaluate', which runs an operator's meaning");
     add("skeleton", "write a context to fill in, instead of the matchers");
+    add("spec-tests", "write GoogleTest cases that hold externs to their specs, instead");
     add("dot", text("TERM"), "draw TERM's decision tree for Graphviz, instead");
   }
   return options;
@@ -131,6 +143,20 @@ verify::Options gate_options(const Given& given) {
   return gate;
 }
 
+void read_verify_options(const Given& given, Arguments& out) {
+  out.json = given.has("json");
+  out.github = given.has("github");
+  out.trusted = given.has("trusted");
+  out.uncovered = given.has("uncovered");
+  out.sarif = given.get("sarif");
+  out.smtlib = given.get("smtlib");
+  out.gate.only = given.get<std::vector<std::string>>("only");
+  out.model.skipped_tags = given.get<std::vector<std::string>>("skip-tag");
+  out.model.trusts_provides = given.has("trust-provides");
+  out.model.wants_proofs = true;
+  if (out.json && out.github) throw Failure("give --json or --github, not both");
+}
+
 void read_gen_options(const Given& given, Arguments& out) {
   out.output = given.get("output");
   out.depfile = given.get("depfile");
@@ -144,8 +170,11 @@ void read_gen_options(const Given& given, Arguments& out) {
   out.line_directives = given.has("line-directives");
   out.skeleton = given.has("skeleton");
   out.evaluator = given.has("evaluator");
-  if (out.skeleton && given.has("dot")) throw Failure("give --skeleton or --dot, not both");
-  if (out.output.empty() && !out.skeleton && out.dot.empty()) throw Failure("gen needs -o FILE");
+  out.spec_tests = given.has("spec-tests");
+  const int others = int{out.skeleton} + int{out.spec_tests} + int{!out.dot.empty()};
+  if (others > 1) throw Failure("give only one of --skeleton, --spec-tests and --dot");
+  out.model.wants_proofs = others == 0 && !out.no_verify;
+  if (out.output.empty() && others == 0) throw Failure("gen needs -o FILE");
   if (out.output.empty()) out.output = "-";
   for (const std::string& name : {out.name_space, out.base_namespace}) {
     if (!emit::is_namespace_name(name))
@@ -203,7 +232,8 @@ std::optional<Arguments> parse_arguments(std::span<char*> words) {
     throw Failure(fmt::format("{} needs at least one rule file", command.name));
   out.deny_warnings = given.has("deny-warnings");
   out.gate = gate_options(given);
-  out.json = given.has("json");
+  out.model = {.wants_proofs = false, .threads = out.gate.threads};
+  if (command.name == "verify") read_verify_options(given, out);
   if (command.name == "gen") read_gen_options(given, out);
   return out;
 }

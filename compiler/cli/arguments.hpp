@@ -15,10 +15,16 @@ struct Arguments {
   std::string command;
   std::vector<std::filesystem::path> files;
   bool deny_warnings = false;
+  semantics::Model::Options model;
   verify::Options gate;
 
   // For `verify`.
   bool json = false;
+  bool github = false;
+  bool trusted = false;
+  bool uncovered = false;
+  std::filesystem::path sarif;
+  std::filesystem::path smtlib;
 
   // For `gen`.
   std::filesystem::path output;
@@ -32,6 +38,7 @@ struct Arguments {
   bool no_verify = false;
   bool line_directives = false;
   bool skeleton = false;
+  bool spec_tests = false;
   bool evaluator = false;
 };
 

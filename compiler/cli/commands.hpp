@@ -10,6 +10,7 @@
 namespace skerry::cli {
 
 std::string generate(const Arguments& arguments, Compilation& compilation);
+std::string verify_rules(const Arguments& arguments, Compilation& compilation);
 std::string run_tests(Compilation& compilation);
 
 // Runs the proof gate, and says so if its proofs could not be kept.

@@ -1,10 +1,8 @@
 // The `skerry` program.
-#include <fmt/format.h>
-
 #include <cstdlib>
 
 #include "compiler/cli/commands.hpp"
-#include "compiler/cli/report.hpp"
+
 #include "support/files.hpp"
 #include "support/threads.hpp"
 
@@ -15,24 +13,11 @@ bool has_failed(const Arguments& arguments, const Compilation& compilation) {
          (arguments.deny_warnings && !compilation.diagnostics.all().empty());
 }
 
-verify::Report prove(const Arguments& arguments, Compilation& compilation) {
-  verify::Report report =
-      run_gate(compilation.program, *compilation.model, arguments.gate, compilation.diagnostics);
-  if (!report.cache_failure.empty())
-    write_error(
-        fmt::format("skerry: warning: proofs are not being kept: {}\n", report.cache_failure));
-  return report;
-}
-
 namespace {
 
 std::string run_command(const Arguments& arguments, Compilation& compilation) {
   const bool is_checked = !compilation.diagnostics.has_errors();
-  if (arguments.command == "verify") {
-    const verify::Report report = is_checked ? prove(arguments, compilation) : verify::Report();
-    if (arguments.json) return json(compilation.program.sources, report, compilation.diagnostics);
-    return is_checked ? summary(compilation.program.sources, report) : "";
-  }
+  if (arguments.command == "verify") return verify_rules(arguments, compilation);
   if (is_checked && arguments.command == "gen") return generate(arguments, compilation);
   return is_checked && arguments.command == "test" ? run_tests(compilation) : "";
 }
@@ -40,12 +25,9 @@ std::string run_command(const Arguments& arguments, Compilation& compilation) {
 int run(std::span<char*> words) {
   const std::optional<Arguments> arguments = parse_arguments(words);
   if (!arguments) return 0;
-  const bool is_header =
-      arguments->command == "gen" && !arguments->skeleton && arguments->dot.empty();
-  const bool wants_proofs = arguments->command == "verify" || (is_header && !arguments->no_verify);
   // Never freed: the process is about to end, and freeing a large program takes a tenth of the run.
   static Compilation& compilation = *new Compilation(arguments->files, library_directory(),
-                                                     {wants_proofs, arguments->gate.threads});
+                                                     arguments->model);
   std::string output;
   try {
     output = run_command(*arguments, compilation);

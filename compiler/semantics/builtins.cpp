@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "compiler/semantics/elaborator.hpp"
+#include "compiler/semantics/exact.hpp"
 
 namespace skerry::semantics {
 
@@ -21,10 +22,7 @@ unsigned checked_width(std::size_t width, Location location) {
 
 // The fewest bits that hold `value`, of `width` bits, as a signed number.
 unsigned signed_width(const Wide& value, unsigned width) {
-  const Wide positive = bits::bit(value, width - 1) ? bits::bvnot(value, width) : value;
-  unsigned limb = Wide::size;
-  while (limb > 0 && positive.limb[limb - 1] == 0) --limb;
-  return limb == 0 ? 1 : 64 * (limb - 1) + std::bit_width(positive.limb[limb - 1]) + 1;
+  return exact::bit_length(bits::bit(value, width - 1) ? bits::bvnot(value, width) : value) + 1;
 }
 
 ExprId rotate_left(ExprGraph& graph, ExprId value, ExprId amount, bool reversed) {
@@ -140,6 +138,7 @@ class FloatBits {
 }  // namespace
 
 ExprId Elaborator::truth(const Value& value, Location location) const {
+  if (value.is_unknown) return (*value.at_width)(1);
   if (value.kind != Kind::Bool) expected("a bool", value, location);
   return value.expr;
 }
@@ -149,12 +148,15 @@ ExprId Elaborator::bit_vector(const Value& value, Location location) const {
   return value.expr;
 }
 
-unsigned Elaborator::number(const Value& value, unsigned most, Location location) const {
-  if (value.kind != Kind::Int || !graph_.is_constant(value.expr)) {
+unsigned Elaborator::number(const Value& value, unsigned most, Location location) {
+  ExprId known = value.kind == Kind::Int ? value.expr : ExprId();
+  if (known && is_exact(graph_.width(known)) && hooks.decide)
+    known = make_number(hooks.decide(known)).expr;
+  if (!known || !graph_.is_constant(known)) {
     expected("an integer that the types alone decide", value, location);
   }
-  const Wide& raw = graph_.value(value.expr);
-  if (bits::bit(raw, graph_.width(value.expr) - 1) || raw > Wide(most)) {
+  const Wide& raw = graph_.value(known);
+  if (bits::bit(raw, graph_.width(known) - 1) || raw > Wide(most)) {
     throw Mistake{location, fmt::format("this number must be from 0 to {}", most)};
   }
   return bits::small(raw);
@@ -170,22 +172,31 @@ unsigned Elaborator::width(const Value& value, Location location) {
   return checked_width(model.width, location);
 }
 
-Value Elaborator::make_integer(ExprId expr) {
+Value Elaborator::make_number(ExprId expr) {
+  if (graph_.width(expr) == real_width) return {.kind = Kind::Real, .expr = expr};
   if (graph_.is_constant(expr)) {
     const Wide value = graph_.value(expr);
-    expr = graph_.constant(value, signed_width(value, graph_.width(expr)));
+    expr = graph_.constant(value, signed_width(value, std::min(graph_.width(expr), max_width)));
   }
   return {.kind = Kind::Int, .expr = expr};
 }
 
 Value Elaborator::integer(const dsl::Literal& literal) {
-  return make_integer(graph_.constant(
+  return make_number(graph_.constant(
       literal.negative ? Wide() - literal.magnitude : Wide(literal.magnitude), 129));
 }
 
-ExprId Elaborator::widen_integer(const Value& value, unsigned width, Location location) {
-  if (value.kind != Kind::Int) expected("an integer", value, location);
-  return graph_.convert(Op::SignExt, value.expr, checked_width(width, location));
+ExprId Elaborator::widen_number(const Value& value, unsigned width, Location location) {
+  if (value.kind == Kind::Real) return value.expr;
+  if (value.kind != Kind::Int) expected("a number", value, location);
+  if (!is_exact(width)) return graph_.convert(Op::SignExt, value.expr, width);
+  return graph_.convert(Op::Convert, graph_.convert(Op::Convert, value.expr, integer_width), width);
+}
+
+std::pair<ExprId, ExprId> Elaborator::widen_both(const Value& a, const Value& b, unsigned least,
+                                                 Location location) {
+  const unsigned width = std::max({least, graph_.width(a.expr), graph_.width(b.expr)});
+  return {widen_number(a, width, location), widen_number(b, width, location)};
 }
 
 bool Elaborator::is_flexible(const Value& value) const {
@@ -198,8 +209,9 @@ ExprId Elaborator::at_width(const Value& value, unsigned width, Location locatio
     if (value.kind == Kind::Bits && graph_.width(value.expr) == width) return value.expr;
     expected(fmt::format("a bit-vector of {} bits", width), value, location);
   }
-  const unsigned needed = graph_.width(value.expr);
-  const Wide raw = graph_.value(value.expr);
+  const ExprId least = make_number(value.expr).expr;
+  const unsigned needed = graph_.width(least);
+  const Wide raw = graph_.value(least);
   if (needed > width + (bits::bit(raw, needed - 1) ? 0 : 1)) {
     const std::string text = needed <= 128 ? signed_decimal(U128(raw), needed) : "this number";
     throw Mistake{location, fmt::format("{} does not fit in {} bits", text, width)};
@@ -230,31 +242,46 @@ Value Elaborator::builtin(dsl::Builtin builtin, Arguments arguments, Location lo
 }
 
 Value Elaborator::arithmetic(dsl::Builtin builtin, Arguments arguments, Location location) {
+  if (builtin == ToInt) {
+    return make_number(graph_.convert(
+        Op::Convert, widen_number(arguments[0], real_width, location), integer_width));
+  }
   if (arguments.size() == 1) return arithmetic(Minus, {{integer({}), arguments[0]}}, location);
   const Value left = arguments.size() == 2
                          ? arguments[0]
                          : arithmetic(builtin, arguments.first(arguments.size() - 1), location);
   const Value& right = arguments.back();
   for (const Value* side : {&left, &right}) {
-    if (side->kind != Kind::Int) expected("an integer", *side, location);
+    const bool is_whole = builtin == Divide || builtin == Modulo;
+    if (side->kind != Kind::Int && (is_whole || side->kind != Kind::Real))
+      expected("an integer", *side, location);
   }
   const unsigned first = graph_.width(left.expr);
   const unsigned second = graph_.width(right.expr);
-  const unsigned n = builtin == Times ? first + second : std::max(first, second) + 1;
-  const ExprId a = widen_integer(left, n, location);
-  const ExprId b = widen_integer(right, n, location);
+  unsigned room = builtin == Times ? first + second : std::max(first, second) + 1;
+  room = is_exact(std::max(first, second)) ? 0 : checked_width(room, location);
+  const auto [a, b] = widen_both(left, right, builtin == Ratio ? real_width : room, location);
   switch (builtin) {
-    case Plus: return make_integer(graph_.make(Op::Add, a, b));
-    case Minus: return make_integer(graph_.make(Op::Sub, a, b));
-    case Times: return make_integer(graph_.make(Op::Mul, a, b));
+    case Plus: return make_number(graph_.make(Op::Add, a, b));
+    case Minus: return make_number(graph_.make(Op::Sub, a, b));
+    case Times: return make_number(graph_.make(Op::Mul, a, b));
+    case Ratio: return make_number(graph_.make(Op::Divide, a, b));
     case Less: return Value::boolean(on_bits(graph_, BvSlt, a, b, location));
     case LessEqual: return Value::boolean(on_bits(graph_, BvSle, a, b, location));
     case Greater: return Value::boolean(on_bits(graph_, BvSgt, a, b, location));
     case GreaterEqual: return Value::boolean(on_bits(graph_, BvSge, a, b, location));
-    default: break;
+    default: return divide_integers(builtin == Divide, a, b);
   }
-  // Euclidean division, as in SMT-LIB: the remainder is not negative.
-  const bool is_quotient = builtin == Divide;
+}
+
+// Euclidean division, as in SMT-LIB: the remainder is not negative.
+Value Elaborator::divide_integers(bool is_quotient, ExprId a, ExprId b) {
+  const unsigned n = graph_.width(a);
+  if (is_exact(n)) {
+    const ExprId quotient = graph_.make(Op::Divide, a, b);
+    return make_number(is_quotient ? quotient
+                                   : graph_.make(Op::Sub, a, graph_.make(Op::Mul, quotient, b)));
+  }
   const ExprId remainder = graph_.make(Op::Srem, a, b);
   const ExprId truncated = is_quotient ? graph_.make(Op::Sdiv, a, b) : remainder;
   const ExprId step = is_quotient ? graph_.constant(~Wide(), n) : b;
@@ -263,20 +290,17 @@ Value Elaborator::arithmetic(dsl::Builtin builtin, Arguments arguments, Location
   const ExprId adjusted = graph_.make(Op::If, sign_bit(graph_, b), down, up);
   const ExprId result = graph_.make(Op::If, sign_bit(graph_, remainder), adjusted, truncated);
   const ExprId zero = graph_.constant(0, n);
-  return make_integer(graph_.make(Op::If, graph_.equal(b, zero), is_quotient ? zero : a, result));
+  return make_number(graph_.make(Op::If, graph_.equal(b, zero), is_quotient ? zero : a, result));
 }
 
 Value Elaborator::same_width(dsl::Builtin builtin, Arguments arguments, Location location) {
   const bool is_test = builtin >= BvUlt;
   if (!is_test && std::ranges::all_of(arguments, [&](auto& a) { return is_flexible(a); })) {
-    const auto later = [=, this,
-                        kept = std::vector(arguments.begin(), arguments.end())](unsigned n) {
+    return Value::literal([=, this, kept = std::vector(arguments.begin(), arguments.end())](unsigned n) {
       std::vector<Value> fixed = kept;
       fixed[0] = Value::bits(at_width(kept[0], n, location));
       return same_width(builtin, fixed, location).expr;
-    };
-    return {.kind = Kind::Literal,
-            .at_width = std::make_shared<std::function<ExprId(unsigned)>>(later)};
+    });
   }
   const std::vector<ExprId> operands = at_common_width(arguments, location);
   ExprId result = operands[0];
@@ -287,30 +311,46 @@ Value Elaborator::same_width(dsl::Builtin builtin, Arguments arguments, Location
   return is_test ? Value::boolean(result) : Value::bits(result);
 }
 
+// One part may be a variable of `with`, which takes the width that the others leave.
+Value Elaborator::concatenate(Arguments arguments, Location location) {
+  const auto open = std::ranges::find_if(arguments, &Value::is_unknown);
+  std::size_t total = 0;
+  for (auto part = arguments.begin(); part != arguments.end(); ++part) {
+    if (part != open) total += graph_.width(bit_vector(*part, location));
+  }
+  if (open != arguments.end()) {
+    const auto index = open - arguments.begin();
+    return Value::literal([=, this, kept = std::vector(arguments.begin(), arguments.end())](unsigned n) {
+      std::vector<Value> parts = kept;
+      parts[index] = Value::bits(
+          at_width(kept[index], checked_width(n - std::min<std::size_t>(n, total), location), location));
+      return concatenate(parts, location).expr;
+    });
+  }
+  checked_width(total, location);
+  ExprId result = arguments[0].expr;
+  for (const Value& part : arguments.subspan(1)) result = graph_.make(Op::Concat, result, part.expr);
+  return Value::bits(result);
+}
+
 Value Elaborator::resize(dsl::Builtin builtin, Arguments arguments, Location location) {
   const auto join = [&](ExprId high, ExprId low) {
-    checked_width(graph_.width(high) + graph_.width(low), location);
-    return graph_.make(Op::Concat, high, low);
+    return concatenate({{Value::bits(high), Value::bits(low)}}, location).expr;
   };
-  if (builtin == Concat || builtin == Replicate) {
-    const ExprId first = bit_vector(arguments[0], location);
-    const unsigned count = builtin == Concat ? arguments.size() : width(arguments[1], location);
-    ExprId result = first;
-    for (unsigned i = 1; i < count; ++i) {
-      result = join(result, builtin == Concat ? bit_vector(arguments[i], location) : first);
-    }
-    return Value::bits(result);
-  }
+  if (builtin == Concat) return concatenate(arguments, location);
+  if (builtin == Replicate)
+    return concatenate(std::vector(width(arguments[1], location), arguments[0]), location);
   if (builtin == IntToBv) {
     const unsigned n = width(arguments[0], location);
-    const unsigned from = arguments[1].expr ? graph_.width(arguments[1].expr) : 0;
-    return Value::bits(
-        graph_.extract(widen_integer(arguments[1], std::max(n, from), location), 0, n));
+    if (arguments[1].kind != Kind::Int) expected("an integer", arguments[1], location);
+    const unsigned from = graph_.width(arguments[1].expr);
+    if (is_exact(from)) return Value::bits(graph_.convert(Op::Convert, arguments[1].expr, n));
+    return Value::bits(graph_.extract(widen_number(arguments[1], std::max(n, from), location), 0, n));
   }
   const ExprId value = bit_vector(arguments.back(), location);
   const unsigned from = graph_.width(value);
-  if (builtin == BvToInt) return make_integer(value);
-  if (builtin == BvToNat) return make_integer(join(graph_.truth(false), value));
+  if (builtin == BvToInt) return make_number(value);
+  if (builtin == BvToNat) return make_number(join(graph_.truth(false), value));
   if (builtin == Extract) {
     const unsigned high = number(arguments[0], from - 1, location);
     const unsigned low = number(arguments[1], high, location);

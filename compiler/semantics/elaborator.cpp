@@ -18,8 +18,11 @@ constexpr std::size_t max_steps = 1'000'000;
 constexpr std::size_t max_depth = 4 * dsl::max_nesting;
 constexpr unsigned max_iterations = 4096;
 
+bool is_number(const Value& value) { return value.kind == Kind::Int || value.kind == Kind::Real; }
+
 Shape shape_of(const ExprGraph& graph, const Value& value) {
-  Shape shape = {value.kind, value.kind == Kind::Bits ? graph.width(value.expr) : 0, value.sort,
+  const bool has_width = value.kind == Kind::Bits || value.kind == Kind::Real;
+ Shape shape = {value.kind, has_width ? graph.width(value.expr) : 0, value.sort,
                  value.names};
   for (const Value& field : value.fields) shape.fields.push_back(shape_of(graph, field));
   return shape;
@@ -62,6 +65,37 @@ void Elaborator::expected(std::string_view what, const Value& found, Location lo
 
 Value Elaborator::elaborate(const Node& node) {
   const Frame frame(*this, node.location);
+  Value value = dispatch(node);
+  const bool is_held_wide = value.kind == Kind::Int && is_exact(graph_.width(value.expr));
+  return is_held_wide ? make_number(value.expr) : value;
+}
+
+// A variable of `with`. It takes its width from its first use.
+Value Elaborator::unknown(Location location) {
+  if (!hooks.unknown) throw Mistake{location, "only a spec may leave a value open; use 'any'"};
+  Value value = Value::literal([this, location, made = ExprId()](unsigned width) mutable {
+    if (!made) made = hooks.unknown(width);
+    return at_width(Value::bits(made), width, location);
+  });
+  value.is_unknown = true;
+  return value;
+}
+
+// What a spec's `match` or `switch` gives for a case that it leaves out.
+Value Elaborator::unspecified(const Value& like, Location location) {
+  if (is_number(like)) return make_number(hooks.unknown(std::max(integer_width, graph_.width(like.expr))));
+  if (like.at_width) return unknown(location);
+  return like.map([&](ExprId leaf) { return hooks.unknown(graph_.width(leaf)); });
+}
+
+ExprId Elaborator::cite(const Node& node) {
+  std::vector<Value> arguments;
+  arguments.reserve(node.children.size());
+  for (const Node& child : node.children) arguments.push_back(elaborate(child));
+  return truth(call(*find(program_.lemmas, node.text), node, arguments, true), node.location);
+}
+
+Value Elaborator::dispatch(const Node& node) {
   switch (node.kind) {
     case Node::Kind::Name: return variable(node);
     case Node::Kind::Constant: return constant(node);
@@ -78,6 +112,11 @@ Value Elaborator::elaborate(const Node& node) {
     case Node::Kind::Let:
       for (const Node& binding : std::span(node.children).first(node.children.size() - 1)) {
         bind(binding.text, elaborate(binding.children[0]));
+      }
+      return elaborate(node.children.back());
+    case Node::Kind::With:
+      for (const Node& name : std::span(node.children).first(node.children.size() - 1)) {
+        bind(name.text, unknown(name.location));
       }
       return elaborate(node.children.back());
     case Node::Kind::Struct: {
@@ -178,13 +217,13 @@ Value Elaborator::variant(dsl::TermId term_id, std::vector<Value> fields) {
           .fields = std::move(fields)};
 }
 
-Value Elaborator::call(const dsl::FunctionSyntax& function, const Node& node, Arguments arguments) {
+Value Elaborator::call(const dsl::FunctionSyntax& function, const Node& node, Arguments arguments, bool is_lemma) {
   Frame frame(*this, node.location);
   frame.hide_outer_names();
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Node& model = function.parameters[i].children[0];
     const Location location = node.children[i].location;
-    const Value argument = conform(arguments[i], shape(model), location);
+    const Value argument = conform(arguments[i], is_lemma ? shape(model).closed() : shape(model), location);
     if (const dsl::ClassId id = find(program_.class_names, model.text);
         id && !std::ranges::binary_search(program_.classes[id].members, argument.type)) {
       throw Mistake{location,
@@ -250,6 +289,8 @@ Value Elaborator::cases(const Node& node, const Value& subject, std::size_t inde
   }
   Value value = elaborate(body);
   if (graph_.is(test, 1)) return value;
+  if (index + 2 == node.children.size() && hooks.unknown)
+    return select(test, value, unspecified(value, node.location), node.location);
   return select(test, value, cases(node, subject, index + 2, tested), node.location);
 }
 
@@ -280,7 +321,9 @@ Value Elaborator::arms(const Node& node, const Value& subject) {
         graph_.is(test, 1) || taken.size() == program_.sorts[subject.sort].variants.size();
     if (is_complete) break;
   }
-  if (!is_complete) {
+  if (!is_complete && hooks.unknown && !taken.empty()) {
+    taken.emplace_back(graph_.truth(true), unspecified(taken.back().second, node.location));
+  } else if (!is_complete) {
     throw Mistake{node.location, "this match leaves a variant out; end it with ((_) VALUE)"};
   }
   Value result = taken.back().second;
@@ -325,11 +368,10 @@ Value Elaborator::select(ExprId test, const Value& a, const Value& b, Location l
       return graph_.make(Op::If, test, first, at_width(b, width, location));
     });
   }
-  if (a.kind == Kind::Int && b.kind == Kind::Int) {
-    const unsigned width = std::max(graph_.width(a.expr), graph_.width(b.expr));
-    const ExprId first = widen_integer(a, width, location);
-    out.kind = Kind::Int;
-    out.expr = graph_.make(Op::If, test, first, widen_integer(b, width, location));
+  if (is_number(a) && is_number(b)) {
+    const auto [first, second] = widen_both(a, b, 0, location);
+    out.kind = graph_.width(first) == real_width ? Kind::Real : Kind::Int;
+    out.expr = graph_.make(Op::If, test, first, second);
   }
   if (out.at_width || out.expr) return out;
   if (is_flexible(a)) return select(test, conform(a, shape_of(graph_, b), location), b, location);
@@ -348,10 +390,9 @@ Value Elaborator::select(ExprId test, const Value& a, const Value& b, Location l
 }
 
 ExprId Elaborator::equal(const Value& a, const Value& b, Location location) {
-  if (a.kind == Kind::Int && b.kind == Kind::Int) {
-    const unsigned width = std::max(graph_.width(a.expr), graph_.width(b.expr));
-    const ExprId first = widen_integer(a, width, location);
-    return graph_.equal(first, widen_integer(b, width, location));
+  if (is_number(a) && is_number(b)) {
+    const auto [first, second] = widen_both(a, b, 0, location);
+    return graph_.equal(first, second);
   }
   if (is_flexible(a) && !is_flexible(b)) return equal(b, a, location);
   if (a.kind == Kind::Record && b.kind == Kind::Record && a.names == b.names &&
@@ -372,6 +413,14 @@ ExprId Elaborator::equal(const Value& a, const Value& b, Location location) {
 
 Value Elaborator::conform(const Value& value, const Shape& wanted, Location location) {
   if (wanted.kind == Kind::Opaque) return value;
+  if (wanted.kind == Kind::Bool && value.is_unknown) return Value::boolean(truth(value, location));
+  if (is_exact(wanted.width) && (value.kind == Kind::Int || value.kind == wanted.kind)) {
+    Value held = value;
+    held.kind = wanted.kind;
+    held.expr = widen_number(value, wanted.width, location);
+    held.at_width = nullptr;
+    return held;
+  }
   if (wanted.kind == Kind::Bits && wanted.width != 0) {
     if (is_flexible(value)) return Value::bits(at_width(value, wanted.width, location));
     at_width(value, wanted.width, location);
@@ -400,22 +449,23 @@ Value Elaborator::conform(const Value& value, const Shape& wanted, Location loca
 Shape Elaborator::shape(dsl::TypeId type) {
   Frame frame(*this, program_.types[type].name.location);
   frame.hide_outer_names();
-  return shape(*program_.types[type].model);
+  return shape(*program_.types[type].model).closed();
 }
 
 Shape Elaborator::shape(dsl::SortId id) {
   const dsl::Sort& sort = program_.sorts[id];
   if (sort.kind == dsl::Sort::Kind::Bool) return {Kind::Bool, 1};
   if (sort.kind == dsl::Sort::Kind::Type) return {Kind::Type};
+  if (sort.model != nullptr) {
+    Frame frame(*this, sort.model->location);
+    frame.hide_outer_names();
+    return shape(*sort.model).closed();
+  }
   if (sort.kind == dsl::Sort::Kind::Enum && !sort.has_fields && !sort.variants.empty() &&
       sort.variants.size() < (1U << enum_width)) {
     return {Kind::Enum, enum_width, id};
   }
-  if (sort.width != 0) return {Kind::Bits, sort.width};
-  if (sort.model == nullptr || !sort.variants.empty()) return {};
-  Frame frame(*this, sort.model->location);
-  frame.hide_outer_names();
-  return shape(*sort.model);
+  return sort.width != 0 ? Shape{Kind::Bits, sort.width} : Shape();
 }
 
 Shape Elaborator::shape(const Node& model) {
@@ -442,6 +492,7 @@ Shape Elaborator::shape(const Node& model) {
 Shape Elaborator::named_shape(const Node& model) {
   if (model.is("Bool")) return {Kind::Bool, 1};
   if (model.is("Int")) return {Kind::Int};
+  if (model.is("Real")) return {Kind::Real, real_width};
   if (model.is("Unit")) return {Kind::Record};
   if (find(program_.class_names, model.text)) return {Kind::Type};
   const dsl::SortId sort = find(program_.sort_names, model.text);

@@ -25,6 +25,10 @@ class Elaborator {
   struct Hooks {
     // A value that the meaning is free to choose, given what evaluators take for it.
     std::function<ExprId(ExprId)> choose;
+    // A value of some width about which nothing is known.
+    std::function<ExprId(unsigned)> unknown;
+    // The constant that an integer is on this path, if it can be made one.
+    std::function<ExprId(ExprId)> decide;
     std::function<Value(std::string_view)> read_state;
     std::function<Value(const dsl::Node&, std::span<const Value>)> call_operator;
   } hooks;
@@ -32,6 +36,8 @@ class Elaborator {
   void bind(std::string_view name, Value value) { scope_.emplace_back(name, std::move(value)); }
   Value elaborate(const dsl::Node& node);
   ExprId condition(const dsl::Node& node) { return truth(elaborate(node), node.location); }
+  // What a lemma says of the arguments in `(NAME ARGUMENT...)`.
+  ExprId cite(const dsl::Node& node);
   // A number that is known at compile time. A type stands for its width.
   unsigned width(const dsl::Node& node) { return width(elaborate(node), node.location); }
 
@@ -50,11 +56,15 @@ class Elaborator {
   class Frame;
 
   [[noreturn]] void expected(std::string_view what, const Value& found, Location location) const;
+  Value dispatch(const dsl::Node& node);
+  Value unknown(Location location);
+  Value unspecified(const Value& like, Location location);
   Value variable(const dsl::Node& node);
   Value constant(const dsl::Node& node);
   Value apply(const dsl::Node& node);
   Value apply_named(const dsl::Node& node, std::vector<Value> arguments);
-  Value call(const dsl::FunctionSyntax& function, const dsl::Node& node, Arguments arguments);
+  Value call(const dsl::FunctionSyntax& function, const dsl::Node& node, Arguments arguments,
+ bool is_lemma = false);
   Value expand(const dsl::Node& node, Arguments arguments);
   Value conditional(const dsl::Node& node);
   Value connective(const dsl::Node& node, dsl::Builtin builtin);
@@ -70,15 +80,20 @@ class Elaborator {
   // The builtins that evaluate all their arguments, in builtins.cpp.
   Value builtin(dsl::Builtin builtin, Arguments arguments, Location location);
   Value arithmetic(dsl::Builtin builtin, Arguments arguments, Location location);
+  Value divide_integers(bool is_quotient, ExprId a, ExprId b);
+  Value concatenate(Arguments arguments, Location location);
   Value same_width(dsl::Builtin builtin, Arguments arguments, Location location);
   Value resize(dsl::Builtin builtin, Arguments arguments, Location location);
   Value question(dsl::Builtin builtin, const Value& value, Location location);
   Value floating(dsl::Builtin builtin, Arguments arguments, Location location);
   Value float_conversion(dsl::Builtin builtin, Arguments arguments, Location location);
-  Value make_integer(ExprId expr);
-  ExprId widen_integer(const Value& value, unsigned width, Location location);
+  Value make_number(ExprId expr);
+  ExprId widen_number(const Value& value, unsigned width, Location location);
+  // Two numbers, held alike, with room for `least` bits.
+  std::pair<ExprId, ExprId> widen_both(const Value& a, const Value& b, unsigned least,
+                                       Location location);
   ExprId truth(const Value& value, Location location) const;
-  unsigned number(const Value& value, unsigned most, Location location) const;
+  unsigned number(const Value& value, unsigned most, Location location);
   unsigned width(const Value& value, Location location);
   bool is_flexible(const Value& value) const;
   ExprId at_width(const Value& value, unsigned width, Location location);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/semantics/exact.hpp"
+
 namespace skerry::semantics {
 namespace {
 
@@ -10,14 +12,14 @@ using bits::U64;
 
 // `n` is the width of the result, and `from` that of the last operand.
 template <class W>
-W apply_to_words(const Expr& expr, W a, W b, W c, unsigned from) {
+W apply_to_words(const Expr& expr, W a, W b, unsigned from) {
   const unsigned n = expr.width;
   switch (expr.op) {
     case Op::Not: return bits::bvnot(a, n);
     case Op::And: return a & b;
     case Op::Or: return a | b;
     case Op::Xor: return a ^ b;
-    case Op::If: return a != W() ? b : c;
+    
     case Op::Equal: return W(a == b);
     case Op::Ult: return W(a < b);
     case Op::Slt: return W(bits::bvslt(a, b, from));
@@ -65,6 +67,35 @@ U128 apply_to_floats(const Expr& expr, U128 whole, U64 b, U64 c, unsigned from) 
   }
 }
 
+Wide convert(const Wide& a, unsigned from, unsigned to) {
+  if (!is_exact(to)) return a & bits::ones<Wide>(to);
+  if (!is_exact(from)) return bits::as_signed(a, from);
+  if (to == real_width) return exact::Fraction{a}.real();
+  const exact::Fraction fraction = exact::Fraction::of(a);
+  return exact::divide(fraction.numerator, fraction.denominator);
+}
+
+Wide apply_to_integers(Op op, const Wide& a, const Wide& b) {
+  switch (op) {
+    case Op::Equal: return Wide(a == b);
+    case Op::Slt: return Wide(exact::less(a, b));
+    case Op::Add: return exact::add(a, b);
+    case Op::Sub: return exact::subtract(a, b);
+    case Op::Mul: return exact::multiply(a, b);
+    default: assert(op == Op::Divide); return exact::divide(a, b);
+  }
+}
+
+Wide apply_to_reals(Op op, const exact::Fraction& a, const exact::Fraction& b) {
+  const Wide common = a.denominator * b.denominator;
+  if (op == Op::Mul) return exact::Fraction{a.numerator * b.numerator, common}.real();
+  const Wide first = a.numerator * b.denominator;
+  const Wide second = b.numerator * a.denominator;
+  if (op == Op::Divide) return exact::Fraction{first, second}.real();
+  const Wide result = apply_to_integers(op, first, second);
+  return op == Op::Add || op == Op::Sub ? exact::Fraction{result, common}.real() : result;
+}
+
 }  // namespace
 
 Wide apply(const ExprGraph& graph, const Expr& expr, const std::array<const Wide*, 3>& operands) {
@@ -73,11 +104,16 @@ Wide apply(const ExprGraph& graph, const Expr& expr, const std::array<const Wide
   const Wide& b = operands[1] != nullptr ? *operands[1] : absent;
   const Wide& c = operands[2] != nullptr ? *operands[2] : absent;
   const unsigned from = graph.width(expr.operands().back());
+  if (expr.op == Op::If) return a ? b : c;
+  if (expr.op == Op::Convert) return convert(a, from, expr.width);
+  if (from == integer_width) return apply_to_integers(expr.op, a, b);
+  if (from == real_width)
+    return apply_to_reals(expr.op, exact::Fraction::of(a), exact::Fraction::of(b));
   if (is_float(expr.op)) return apply_to_floats(expr, U128(a), U64(b), U64(c), from);
   const unsigned widest = std::max<unsigned>(expr.width, from);
-  if (widest <= 64) return apply_to_words(expr, U64(a), U64(b), U64(c), from);
-  if (widest <= 128) return apply_to_words(expr, U128(a), U128(b), U128(c), from);
-  return apply_to_words(expr, a, b, c, from);
+  if (widest <= 64) return apply_to_words(expr, U64(a), U64(b), from);
+  if (widest <= 128) return apply_to_words(expr, U128(a), U128(b), from);
+  return apply_to_words(expr, a, b, from);
 }
 
 Evaluator::Evaluator(const ExprGraph& graph, std::span<const ExprId> roots)

@@ -13,7 +13,8 @@ namespace skerry::semantics {
 // A value for each variable. One that is missing is 0.
 using Assignment = std::map<ExprId, Wide>;
 
-// One operation, on the values of its operands.
+// One operation, on the values of its operands. On integers and reals, this and all that follows
+// may throw `exact::TooLarge`.
 Wide apply(const ExprGraph& graph, const Expr& expr, const std::array<const Wide*, 3>& operands);
 
 // Evaluates some expressions, under one assignment after another.

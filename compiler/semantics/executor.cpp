@@ -31,35 +31,50 @@ void Executor::run(dsl::RuleId id) {
   obligation_.rules = {id};
   try {
     if (!explore(id, frame)) return;
+  } catch (const WrongWidths& wrong) {
+    note_dead_end(frame, wrong.mistake);
+    return;
   } catch (const Mistake& mistake) {
     obligation_.ill_typed = mistake;
   }
+  if (start_) shared_.finished.insert(*start_);
   obligation_.refinement.assumption = path_.assumption();
   if (graph_.is(obligation_.refinement.assumption, 0) && obligation_.side_conditions.empty())
     return;
   if (!obligation_.ill_typed) {
-    for (const Use& use : uses_) {
-      merge(program_.rules[use.rule], shared_.expansion.instances[use.rule], use.instance,
-            use.code);
+    for (const Firing& firing : firings_) {
+      merge(program_.rules[firing.rule], shared_.expansion.instances[firing.rule], firing.instance,
+            firing.code);
     }
     shared_.expansion.replaces = shared_.expansion.replaces || replaces_;
     if (!shared_.wants_proof) return;
     add_goals();
   }
-  record(frame);
+  shared_.expansion.obligations.push_back(describe(frame));
+}
+
+// Unless another path gets further from the same start, the left side must never match there.
+void Executor::note_dead_end(Frame& frame, const Mistake& mistake) {
+  if (!shared_.wrong_widths || start_) shared_.wrong_widths = mistake;
+  if (!start_ || shared_.finished.contains(*start_) || shared_.dead_ends.contains(*start_)) return;
+  widths_ = start_->first;
+  obligation_ = {};
+  obligation_.rules = start_->second;
+  obligation_.refinement = matched_;
+  obligation_.refinement.failure = "the right side cannot be built: " + mistake.message;
+  shared_.dead_ends.emplace(*start_, describe(frame));
 }
 
 // Returns false if the path is impossible.
 bool Executor::explore(dsl::RuleId id, Frame& frame) {
   const dsl::Term& term = program_.terms[frame.rule.term];
   const bool is_rewrite = term.role == dsl::Role::Rewrite;
-  std::vector<Item> arguments;
-  arguments.reserve(term.parameters.size());
-  for (const dsl::SortId sort : term.parameters) arguments.push_back(fresh(sort, true));
-  if (is_rewrite) root_ = arguments[0].object;
-  if (!match_left(frame, arguments) ||
-      !path_.assume(clauses(term, "require", arguments, nullptr))) {
-    return false;
+  Use use = begin_use(frame.rule.term, make_parts(frame.rule.term, nullptr, frame.rule.location));
+  if (is_rewrite) root_ = use.items[0].object;
+  if (!match_left(frame, use.items) || !path_.assume(clauses(use, "require"))) return false;
+  if (!widths_.empty()) {
+    start_ = {widths_, obligation_.rules};
+    matched_ = query(graph_.truth(false));
   }
   TypeId expected;
   if (is_rewrite) expected = type_of(*root_);
@@ -70,23 +85,27 @@ bool Executor::explore(dsl::RuleId id, Frame& frame) {
     if (std::ranges::any_of(root_->results, has_no_registers)) return false;
     if (expected) expected = program_.types[expected].registers[0];
   }
-  const std::optional<Item> result = finish(id, frame, expected);
+  const std::optional<Item> result = finish(id, frame, use.items, expected);
   if (!result) return false;
   obligation_.left = path_.behaviour(Side::Left);
   obligation_.right = path_.behaviour(Side::Right);
   if (is_rewrite) {
+    assume_defaults();
     type_of(*result->object, expected);
     compare_results(*root_, *result->object, frame.rule.result.location);
     return true;
   }
-  if (path_.has_events(Side::Right)) {
+  if (path_.has_effects(Side::Right)) {
     lacks_meaning(frame.rule.location, "a spec cannot state the effects of this rule's operators");
   }
+  check_root_result(*result, frame.rule.result.location);
+  use.items.push_back(*result);
   for (const char* kind : {"match", "provide"}) {
     obligation_.claims.push_back(
-        {clauses(term, kind, arguments, &*result),
+        {clauses(use, kind),
          fmt::format("the result breaks the spec of '{}'", term.name.text)});
   }
+  assume_defaults();
   if (shared_.wants_proof) obligation_.inputs.emplace_back("result", value_of(*result));
   return true;
 }
@@ -162,7 +181,10 @@ void Executor::add_goals() {
     std::ranges::move(refines(graph_, o.left, o.right), std::back_inserter(o.claims));
   std::erase_if(o.claims, [&](const Claim& claim) { return graph_.is(claim.holds, 1); });
   o.refinement = query(conjunction(graph_, o.claims), Side::Left);
-  if (!has_converse_) return;
+  // A left side that leaves no latitude can be refined only by its equal.
+  const bool is_definite = graph_.is(o.left.is_undefined, 0) && graph_.is(o.left.poison, 0) &&
+                           o.left.accesses.empty() && path_.choices(Side::Left).empty();
+  if (!has_converse_ || is_definite) return;
   Query converse = query(conjunction(graph_, refines(graph_, o.right, o.left)), Side::Right);
   if (converse.goal != o.refinement.goal || !converse.chosen.empty() ||
       !o.refinement.chosen.empty()) {
@@ -170,13 +192,24 @@ void Executor::add_goals() {
   }
 }
 
+// That `goal` holds, given all that is known so far.
+Query Executor::query(ExprId goal) {
+  Query out = {path_.assumption(), goal};
+  Copier resolve = path_.resolver();
+  out.facts = resolve(facts_);
+  out.shadows = shadows_;
+  for (Shadow& shadow : out.shadows) shadow.condition = resolve(shadow.condition);
+  return out;
+}
+
 // `chooser` may make its choices to suit the other side, except those that the other side or the
 // assumption can see: those have been made already.
 Query Executor::query(ExprId goal, Side chooser) {
   const Behaviour& other = chooser == Side::Left ? obligation_.right : obligation_.left;
-  Query out = {path_.assumption(), goal};
+  Query out = query(goal);
   if (path_.choices(chooser).empty() || root_ == nullptr) return out;
   std::vector<ExprId> visible = {out.assumption, other.exit, other.is_undefined, other.poison};
+  if (out.facts) visible.push_back(out.facts);
   for (const Value& result : other.results) {
     std::ranges::copy(result.leaves(), std::back_inserter(out.candidates));
   }
@@ -201,7 +234,7 @@ Query Executor::query(ExprId goal, Side chooser) {
 }
 
 // Names the types and inputs, for messages, and hands the obligation over.
-void Executor::record(Frame& frame) {
+Obligation Executor::describe(Frame& frame) {
   Copier resolve = path_.resolver();
   std::vector<std::string> types;
   std::vector<std::pair<std::string, Value>> inputs;
@@ -225,12 +258,14 @@ void Executor::record(Frame& frame) {
   if (types.empty() && root_ != nullptr && !root_->results.empty()) {
     types.push_back(type_name(root_->results[0].type));
   }
+  if (!widths_.empty()) types.push_back(fmt::format("widths {}", fmt::join(widths_, " ")));
+  for (auto& subterm : obligation_.subterms) subterm.second = subterm.second.map(std::ref(resolve));
   obligation_.inputs.insert(obligation_.inputs.begin(), inputs.begin(), inputs.end());
   for (auto& input : obligation_.inputs) input.second = input.second.map(std::ref(resolve));
   obligation_.types = fmt::to_string(fmt::join(types, ", "));
-  obligation_.immediates = path_.immediates();
+  
   obligation_.limits = path_.limits();
-  shared_.expansion.obligations.push_back(std::move(obligation_));
+  return std::move(obligation_);
 }
 
 std::optional<Obligation> Executor::match_both(dsl::RuleId first, dsl::RuleId second) {

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "compiler/semantics/elaborator.hpp"
+#include "compiler/semantics/model.hpp"
 #include "compiler/semantics/path.hpp"
 #include "support/choices.hpp"
 
@@ -23,18 +24,24 @@ namespace skerry::semantics {
 struct Exploration {
   const dsl::Program& program;
   const Meanings& meanings;
+  const Annotations& annotations;
   Expansion& expansion;
   // If false, only types are wanted: helpers are not entered, and no goal is made.
   bool wants_proof = true;
+  bool trusts_provides = false;
+  bool chooses_widths = true;  // If false, a value of an open width has no model.
   Choices choices{};
+  // By the widths and rules that a left side chose: whether some right side was then well typed,
+  // and what to say if none is.
+  using Start = std::pair<std::vector<unsigned>, std::vector<dsl::RuleId>>;
+  std::set<Start> finished{};
+  std::map<Start, Obligation> dead_ends{};
+  std::optional<Mistake> wrong_widths{};
   std::map<std::tuple<const dsl::Rule*, dsl::SiteId, SiteKey>, std::shared_ptr<const SiteCode>>
       sites{};
 };
 
-struct TestTypes {
-  InstanceCode sites;
-  Store<dsl::VariableId, dsl::TypeId> leaves;
-};
+
 
 class Executor {
  public:
@@ -48,6 +55,9 @@ class Executor {
   void run(dsl::RuleId id);
   // What must be assumed for two rules of one term to match one input, unless they cannot.
   std::optional<Obligation> match_both(dsl::RuleId first, dsl::RuleId second);
+  // An operator on any operands, with the rules of a rewrite that are sure to match it as the shadows
+  // of a false goal.
+  Obligation cover(dsl::TermId id, const Meaning& meaning);
   TestTypes run(const dsl::Test& test);
 
  private:
@@ -83,14 +93,32 @@ class Executor {
     InstanceCode sites;
   };
 
-  struct Use {
+  struct Firing {
     dsl::RuleId rule;
     Instance instance;
     InstanceCode code;
   };
 
+  // One use of a term that has a spec.
+  struct Use {
+    dsl::TermId term;
+    std::vector<Item> items;  // The arguments, and then the result.
+    std::vector<std::pair<std::string_view, ExprId>> conditions{};  // Named by `modifies`.
+    std::vector<ExprId> modified{};
+  };
+
+  struct State {
+    Value value;
+    ExprId is_modified;
+  };
+
+  struct WrongWidths : std::exception {
+    explicit WrongWidths(Mistake why) : mistake(std::move(why)) {}
+    Mistake mistake;
+  };
+
   // Items, in executor_items.cpp.
-  Item fresh(dsl::SortId sort, bool is_input);
+  Item fresh(dsl::SortId id, bool is_input, const Shape* shape = nullptr);
   Object& add_object(dsl::SortId sort, std::vector<Value> results, ExprId poison);
   void give_types(Object& object, std::span<const dsl::TypeId> types);
   dsl::TypeId type_of(Object& object, dsl::TypeId hint = {});
@@ -98,7 +126,11 @@ class Executor {
   Value value_of(const Item& item, dsl::TypeId hint = {});
   Item constant(dsl::ConstantId id);
   Item literal(dsl::SortId sort, const dsl::Literal& literal);
+  Item literal(const dsl::Pattern& pattern, const Item& subject);
+  bool is_in_class(const dsl::Pattern& pattern, const Item& type) const;
+  bool is_structural(dsl::TermId term) const;
   bool same(const Item& a, const Item& b);
+  void note_subterm(Location location, const Item& item);
   void lacks_meaning(Location location, std::string message);
   std::string type_name(dsl::TypeId type) const;
 
@@ -106,18 +138,19 @@ class Executor {
   bool match_left(Frame& frame, std::span<const Item> arguments);
   bool match(Frame& frame, const dsl::Pattern& pattern, const Item& item);
   bool match_all(Frame& frame, const dsl::Pattern& pattern, std::span<const Item> items);
-  bool match_integer(const dsl::Pattern& pattern, const Item& item);
+  static void bind_types(Frame& frame, const dsl::Pattern& pattern, const Meaning& meaning);
   bool match_term(Frame& frame, const dsl::Pattern& pattern, const Item& item);
   bool match_operator(Frame& frame, const dsl::Pattern& pattern, Object& object);
-  std::optional<std::vector<Item>> open_operator(const dsl::Pattern& pattern,
+  std::optional<std::vector<Item>> open_operator(Location location,
                                                  const Meaning& meaning, Object& object);
 
   // Expressions, in executor_expressions.cpp. `expected` is the type that the context suggests.
   std::optional<Item> fire(dsl::RuleId id, std::span<const Item> arguments);
-  std::optional<Item> finish(dsl::RuleId id, Frame& frame, dsl::TypeId expected);
+  std::optional<Item> finish(dsl::RuleId id, Frame& frame, std::span<const Item> arguments, dsl::TypeId expected);
+  void cite_lemmas(const Frame& frame);
   std::optional<Item> evaluate(Frame& frame, const dsl::Expression& expression,
                                dsl::TypeId expected);
-  std::optional<Item> site(Frame& frame, const dsl::Expression& expression, dsl::TypeId type);
+  Item site(Frame& frame, const dsl::Expression& expression, dsl::TypeId type, ExprId& is_defined);
   std::optional<Item> call(Frame& frame, const dsl::Expression& expression, dsl::TypeId expected);
   std::optional<Item> call_builtin(Frame& frame, const dsl::Expression& expression,
                                    dsl::TypeId expected);
@@ -130,18 +163,41 @@ class Executor {
   class Inference;
 
   // Specifications of terms, in executor_specs.cpp.
-  ExprId clauses(const dsl::Term& term, std::string_view kind, std::span<const Item> arguments,
-                 const Item* result);
-  bool extract_by_spec(const dsl::Pattern& pattern, std::span<const Item> parts, const Item& whole);
-  std::optional<Item> call_by_spec(const dsl::Expression& expression,
-                                   std::span<const Item> arguments, dsl::TypeId expected);
+  Elaborator spec_scope(const dsl::Term& term, std::span<const Item> items);
+  ExprId clauses(const Use& use, std::string_view kind);
+  State& state(std::string_view name);
+  Use begin_use(dsl::TermId id, std::vector<Item> items);
+  void assume_defaults();
+  ExprId require(const Use& use);
+  std::optional<std::vector<Item>> extract_by_spec(const dsl::Pattern& pattern, const Item& whole);
+  std::optional<Item> call_by_spec(const dsl::Expression& expression, std::vector<Item> arguments,
+                                   dsl::TypeId expected);
+
+  // Open widths, in executor_widths.cpp.
+  bool chooses_widths() const;
+  unsigned choose_width();
+  ExprId decide_width(ExprId number);
+  Value fresh_value(const Shape& shape, Path::Origin origin);
+  Annotations::Signature choose_signature(dsl::TermId id, std::span<const Item* const> items,
+                                          Location location);
+  void infer_widths(const dsl::Term& term, std::span<const Item* const> items,
+                    Annotations::Signature& shapes);
+  std::vector<Item> make_parts(dsl::TermId id, const Item* whole, Location location);
+  Item make_result(dsl::TermId id, std::span<const Item> arguments, Location location);
+  void check_root_result(const Item& result, Location location) const;
+
+  // Priorities, in executor_probe.cpp.
+  class Probe;
+  void note_higher_rules(const dsl::Rule& rule, std::span<const Item> arguments);
 
   // Goals, in executor.cpp.
   bool explore(dsl::RuleId id, Frame& frame);
   void compare_results(Object& left, Object& right, Location location);
   static bool drops_operand(Object& left, Object& right);
-  void record(Frame& frame);
+  Obligation describe(Frame& frame);
   void add_goals();
+  void note_dead_end(Frame& frame, const Mistake& mistake);
+  Query query(ExprId goal);
   Query query(ExprId goal, Side chooser);
 
   Exploration& shared_;
@@ -152,7 +208,14 @@ class Executor {
   std::deque<Object> objects_;
   std::map<dsl::ConstantId, Item> constants_;
   std::vector<dsl::TermId> callers_;
-  std::vector<Use> uses_;
+  std::vector<Firing> firings_;
+  std::map<std::string_view, State> states_;
+  std::vector<unsigned> widths_;  // Each that this path has chosen.
+  Shape root_result_;
+  std::optional<Exploration::Start> start_;
+  Query matched_;  // That the left side does not match.
+  std::vector<Shadow> shadows_;
+  ExprId facts_;
   Object* root_ = nullptr;
   bool is_sinking_ = false;
   bool has_sunk_ = false;

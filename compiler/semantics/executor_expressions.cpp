@@ -24,11 +24,27 @@ std::optional<Executor::Item> Executor::fire(dsl::RuleId id, std::span<const Ite
   const dsl::Rule& rule = program_.rules[id];
   Frame frame(rule);
   if (!match_left(frame, arguments)) return std::nullopt;
-  return finish(id, frame, {});
+  return finish(id, frame, arguments, {});
+}
+
+// A citation may read the values of operands, since it is no part of the compiler.
+void Executor::cite_lemmas(const Frame& frame) {
+  if (!shared_.wants_proof || frame.rule.syntax->citations.empty()) return;
+  Elaborator elaborator(program_, graph_);
+  for (const dsl::VariableId id : frame.rule.variables.ids()) {
+    const dsl::Variable& variable = frame.rule.variables[id];
+    if (!variable.is_local && !variable.name.text.empty())
+      elaborator.bind(variable.name.text, value_of(frame.variables[id]));
+  }
+  for (const dsl::Node& citation : frame.rule.syntax->citations) {
+    shared_.expansion.lemmas.insert(citation.text);
+    const ExprId fact = elaborator.cite(citation);
+    facts_ = facts_ ? graph_.both(facts_, fact) : fact;
+  }
 }
 
 // Evaluates the right side of a rule that has matched, and notes the instance.
-std::optional<Executor::Item> Executor::finish(dsl::RuleId id, Frame& frame, TypeId expected) {
+std::optional<Executor::Item> Executor::finish(dsl::RuleId id, Frame& frame, std::span<const Item> arguments, TypeId expected) {
   const dsl::Rule& rule = frame.rule;
   if (std::ranges::count(obligation_.rules, id) == 0) obligation_.rules.push_back(id);
   obligation_.is_assumed = obligation_.is_assumed || rule.syntax->assumption;
@@ -37,13 +53,15 @@ std::optional<Executor::Item> Executor::finish(dsl::RuleId id, Frame& frame, Typ
       frame.variables[slot] = {Value::of_type(type_of(*frame.variables[variable].object))};
     }
   }
+  note_higher_rules(rule, arguments);
+  cite_lemmas(frame);
   callers_.push_back(rule.term);
   std::optional<Item> result = evaluate(frame, rule.result, expected);
   callers_.pop_back();
   Instance instance;
   for (const dsl::VariableId slot : rule.slots)
     instance.push_back(frame.variables[slot].value.type);
-  uses_.push_back({id, std::move(instance), frame.sites});
+  firings_.push_back({id, std::move(instance), frame.sites});
   return result;
 }
 
@@ -52,7 +70,11 @@ std::optional<Executor::Item> Executor::evaluate(Frame& frame, const Expression&
   switch (expression.kind) {
     case Expression::Kind::Variable: return frame.variables[expression.variable];
     case Expression::Kind::Constant: return constant(expression.constant);
-    case Expression::Kind::Site: return site(frame, expression, expected);
+    case Expression::Kind::Site: {
+      ExprId is_defined;
+      Item item = site(frame, expression, expected, is_defined);
+      return path_.assume(is_defined) ? std::optional(std::move(item)) : std::nullopt;
+    }
     case Expression::Kind::Call: return call(frame, expression, expected);
     case Expression::Kind::Let: {
       const std::optional<Item> bound = evaluate(frame, expression.children[0], {});
@@ -64,8 +86,7 @@ std::optional<Executor::Item> Executor::evaluate(Frame& frame, const Expression&
   }
 }
 
-std::optional<Executor::Item> Executor::site(Frame& frame, const Expression& expression,
-                                             TypeId type) {
+Executor::Item Executor::site(Frame& frame, const Expression& expression, TypeId type, ExprId& is_defined) {
   const dsl::Site& site = frame.rule.sites[expression.site];
   if (site.body == nullptr && !type) {
     throw Mistake{site.location, "nothing here says what this type is; name it"};
@@ -90,7 +111,7 @@ std::optional<Executor::Item> Executor::site(Frame& frame, const Expression& exp
   });
   Item item = {code->value.map(std::ref(copy))};
   if (item.value.kind != Kind::Type) item.value.type = key.back();
-  if (!path_.assume(copy(code->is_defined))) return std::nullopt;
+  is_defined = copy(code->is_defined);
   return item;
 }
 
@@ -105,7 +126,7 @@ std::optional<Executor::Item> Executor::call(Frame& frame, const Expression& exp
     if (!argument) return std::nullopt;
     arguments.push_back(std::move(*argument));
   }
-  if (term.variant) {
+  if (is_structural(expression.term)) {
     const dsl::Sort& sort = program_.sorts[term.result];
     if (!sort.has_fields && sort.kind == dsl::Sort::Kind::Enum) {
       return Item{Elaborator(program_, graph_).variant(expression.term, {})};
@@ -115,9 +136,12 @@ std::optional<Executor::Item> Executor::call(Frame& frame, const Expression& exp
     record.arguments = std::move(arguments);
     return Item{{}, &record};
   }
-  const bool is_helper = term.has_rules && term.spec == nullptr && term.role == Role::None;
+  // Once a path has no meaning, only an IR's types are a reason to enter a helper.
+  const bool is_helper = term.has_rules && term.role == Role::None &&
+                         (term.spec == nullptr || shared_.annotations.is_chained(expression.term)) &&
+                         !(obligation_.meaningless && program_.irs.empty());
   if (!shared_.wants_proof || !is_helper || std::ranges::count(callers_, expression.term) > 0) {
-    return call_by_spec(expression, arguments, expected);
+    return call_by_spec(expression, std::move(arguments), expected);
   }
   std::vector<dsl::TermId>& helpers = shared_.expansion.helpers;
   if (std::ranges::count(helpers, expression.term) == 0) helpers.push_back(expression.term);
@@ -309,8 +333,9 @@ Executor::Item Executor::build(const Expression& expression, std::span<const Typ
     throw Mistake{expression.location, fmt::format("'{}' does not exist at {}", name,
                                                    describe_types(program_, id, types))};
   }
+  shared_.expansion.trusted.insert(expression.term);
   if (!op.has_meaning())
-    lacks_meaning(expression.location, fmt::format("'{}' has no meaning", name));
+ lacks_meaning(expression.location, fmt::format("'{}' has no meaning", name));
   std::vector<Value> values;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Parameter& parameter = op.parameters[i];
@@ -335,6 +360,7 @@ Executor::Item Executor::build(const Expression& expression, std::span<const Typ
   for (const Item& argument : arguments) {
     if (argument.object != nullptr) made.parts.push_back(argument.object);
   }
+  note_subterm(expression.location, {{}, &made});
   return {{}, &made};
 }
 

@@ -1,6 +1,8 @@
 // The executor's values: making them, choosing their types, and comparing them.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "compiler/semantics/executor.hpp"
 
 namespace skerry::semantics {
@@ -8,18 +10,17 @@ namespace skerry::semantics {
 using dsl::Sort;
 using dsl::TypeId;
 
-Executor::Item Executor::fresh(dsl::SortId id, bool is_input) {
+Executor::Item Executor::fresh(dsl::SortId id, bool is_input, const Shape* shape) {
   const Sort& sort = program_.sorts[id];
   if (sort.kind == Sort::Kind::Type) {
     const std::vector<TypeId>& types = program_.irs[sort.ir].types;
     if (types.empty()) throw Mistake{sort.name.location, "this IR has no types"};
     return {Value::of_type(types[shared_.choices.choose(types.size())])};
   }
-  if (sort.kind == Sort::Kind::Value || sort.has_fields || sort.kind == Sort::Kind::Struct) {
+  if (sort.kind == Sort::Kind::Value || ((sort.has_fields || sort.kind == Sort::Kind::Struct) && sort.model == nullptr)) {
     return {{}, &objects_.emplace_back(Object{.sort = id, .is_input = is_input})};
   }
-  const Shape shape = Elaborator(program_, graph_).shape(id);
-  return {shape.is_complete() ? path_.fresh(Path::Origin::Immediate, shape) : Value()};
+  return {fresh_value(shape != nullptr ? *shape : Elaborator(program_, graph_).shape(id), Path::Origin::Input)};
 }
 
 Executor::Object& Executor::add_object(dsl::SortId sort, std::vector<Value> results,
@@ -97,8 +98,43 @@ Executor::Item Executor::constant(dsl::ConstantId id) {
 
 Executor::Item Executor::literal(dsl::SortId sort, const dsl::Literal& literal) {
   const Shape shape = Elaborator(program_, graph_).shape(sort);
+  if (shape.kind == Kind::Int || shape.is_open()) {
+    Item item = fresh(sort, false);
+    const Wide value = bits::negate_if(literal.negative, Wide(literal.magnitude), max_width);
+    if (item.value.expr) item.value.expr = graph_.constant(value, graph_.width(item.value.expr));
+    return item;
+  }
   if (shape.width == 0 || shape.width > 128) return fresh(sort, false);
   return {{.kind = shape.kind, .expr = graph_.constant(literal.bits(shape.width), shape.width)}};
+}
+
+// The literal of a pattern, as wide as what it is matched against.
+Executor::Item Executor::literal(const dsl::Pattern& pattern, const Item& subject) {
+  if (pattern.sort != program_.bits_sort) return literal(pattern.sort, pattern.literal);
+  const unsigned width = graph_.width(subject.value.expr);
+  if (!pattern.literal.fits(width)) {
+    throw Mistake{pattern.location,
+                  fmt::format("this number does not fit in {}", type_name(subject.value.type))};
+  }
+  return {Value::bits(graph_.constant(pattern.literal.bits(width), width))};
+}
+
+bool Executor::is_in_class(const dsl::Pattern& pattern, const Item& type) const {
+  return std::ranges::binary_search(program_.classes[pattern.type_class].members, type.value.type);
+}
+
+// A variant is known by its spec if its enum has been given another model.
+bool Executor::is_structural(dsl::TermId term) const {
+  return program_.terms[term].variant && program_.result_sort(term).model == nullptr;
+}
+
+void Executor::note_subterm(Location location, const Item& item) {
+  if (!shared_.wants_proof) return;
+  if (item.object == nullptr) {
+    obligation_.subterms.emplace_back(location, item.value);
+  } else if (item.object->results.size() == 1) {
+    obligation_.subterms.emplace_back(location, value_of(item));
+  }
 }
 
 // Assumes that two items are equal. Returns false if they cannot be.

@@ -12,6 +12,10 @@ using Parameter = dsl::Operator::Parameter;
 
 bool Executor::match_left(Frame& frame, std::span<const Item> arguments) {
   const dsl::Rule& rule = frame.rule;
+  if (shared_.annotations.is_skipped(rule)) {
+    shared_.expansion.is_skipped = true;
+    return false;
+  }
   try {
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       if (!match(frame, rule.arguments[i], arguments[i])) return false;
@@ -41,28 +45,15 @@ bool Executor::match(Frame& frame, const Pattern& pattern, const Item& item) {
     case Pattern::Kind::Equal: return same(frame.variables[pattern.variable], item);
     case Pattern::Kind::Constant: return same(item, constant(pattern.constant));
     case Pattern::Kind::Boolean:
-    case Pattern::Kind::Integer: return match_integer(pattern, item);
+    case Pattern::Kind::Integer: return same(item, literal(pattern, item));
     case Pattern::Kind::Bind: frame.variables[pattern.variable] = item; break;
     case Pattern::Kind::Class:
-      if (!std::ranges::binary_search(program_.classes[pattern.type_class].members,
-                                      item.value.type)) {
-        return false;
-      }
+      if (!is_in_class(pattern, item)) return false;
       break;
     default: break;
   }
   return std::ranges::all_of(pattern.children,
                              [&](const Pattern& child) { return match(frame, child, item); });
-}
-
-bool Executor::match_integer(const Pattern& pattern, const Item& item) {
-  if (pattern.sort != program_.bits_sort) return same(item, literal(pattern.sort, pattern.literal));
-  const unsigned width = graph_.width(item.value.expr);
-  if (!pattern.literal.fits(width)) {
-    throw Mistake{pattern.location,
-                  fmt::format("this number does not fit in {}", type_name(item.value.type))};
-  }
-  return path_.unify(item.value.expr, graph_.constant(pattern.literal.bits(width), width));
 }
 
 bool Executor::match_term(Frame& frame, const Pattern& pattern, const Item& item) {
@@ -79,17 +70,21 @@ bool Executor::match_term(Frame& frame, const Pattern& pattern, const Item& item
     item.object->is_sunk = is_sinking_ = true;
     return match(frame, pattern.children[0], item);
   }
-  if (term.variant && item.object == nullptr) {
+  if (is_structural(pattern.term) && item.object == nullptr) {
     return same(item, {Elaborator(program_, graph_).variant(pattern.term, {})});
   }
-  if (term.variant) {
+  if (is_structural(pattern.term)) {
     if (!item.object->is_known) give_variant(*item.object, pattern.term);
     return item.object->term == pattern.term && match_all(frame, pattern, item.object->arguments);
   }
-  std::vector<Item> parts;
-  parts.reserve(term.parameters.size());
-  for (const dsl::SortId sort : term.parameters) parts.push_back(fresh(sort, true));
-  return match_all(frame, pattern, parts) && extract_by_spec(pattern, parts, item);
+  const std::optional<std::vector<Item>> parts = extract_by_spec(pattern, item);
+  return parts && match_all(frame, pattern, *parts);
+}
+
+void Executor::bind_types(Frame& frame, const Pattern& pattern, const Meaning& meaning) {
+  for (std::size_t i = 0; i < meaning.types.size(); ++i) {
+    frame.variables[dsl::VariableId(pattern.variable.index() + i)] = {Value::of_type(meaning.types[i])};
+  }
 }
 
 bool Executor::match_operator(Frame& frame, const Pattern& pattern, Object& object) {
@@ -115,22 +110,21 @@ bool Executor::match_operator(Frame& frame, const Pattern& pattern, Object& obje
     }
     if (candidates.empty()) return false;
     meaning = candidates[shared_.choices.choose(candidates.size())];
-    arguments = open_operator(pattern, *meaning, object);
+    arguments = open_operator(pattern.location, *meaning, object);
   }
-  for (std::size_t i = 0; i < meaning->types.size(); ++i) {
-    frame.variables[dsl::VariableId(pattern.variable.index() + i)] = {
-        Value::of_type(meaning->types[i])};
-  }
+  bind_types(frame, pattern, *meaning);
+  note_subterm(pattern.location, {{}, &object});
   return arguments && match_all(frame, pattern, *arguments);
 }
 
 // Assumes that `object` is this operator on new inputs, and returns those.
-std::optional<std::vector<Executor::Item>> Executor::open_operator(const Pattern& pattern,
+std::optional<std::vector<Executor::Item>> Executor::open_operator(Location location,
                                                                    const Meaning& meaning,
                                                                    Object& object) {
   const dsl::Operator& op = program_.operators[meaning.op];
+  shared_.expansion.trusted.insert(op.term);
   if (!op.has_meaning()) {
-    lacks_meaning(pattern.location, fmt::format("'{}' has no meaning", program_.name(meaning.op)));
+    lacks_meaning(location, fmt::format("'{}' has no meaning", program_.name(meaning.op)));
   }
   std::vector<Item> arguments;
   std::vector<Value> values;
@@ -141,7 +135,7 @@ std::optional<std::vector<Executor::Item>> Executor::open_operator(const Pattern
     if (parameter.kind == Parameter::Kind::Operand || !type) {
       item = fresh(program_.terms[op.term].parameters[i], true);
     } else if (parameter.kind == Parameter::Kind::Immediate) {
-      item.value = path_.fresh(Path::Origin::Immediate, shared_.meanings.shape(type));
+      item.value = path_.fresh(Path::Origin::Input, shared_.meanings.shape(type));
       item.value.type = type;
     }
     if (item.object != nullptr) {

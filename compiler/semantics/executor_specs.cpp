@@ -7,51 +7,131 @@
 
 namespace skerry::semantics {
 
+// An elaborator that can see a term's arguments and result, and the state.
+Elaborator Executor::spec_scope(const dsl::Term& term, std::span<const Item> items) {
+  Elaborator elaborator(program_, graph_);
+  elaborator.hooks.unknown = [this](unsigned width) {
+    return path_.fresh(Path::Origin::Input, width);
+  };
+  elaborator.hooks.choose = [this](ExprId like) {
+    return path_.fresh(Path::Origin::Input, graph_.width(like));
+  };
+  elaborator.hooks.read_state = [this](std::string_view name) {
+    Copier resolve = path_.resolver();
+    return state(name).value.map(std::ref(resolve));
+  };
+  elaborator.hooks.decide = [this](ExprId number) { return decide_width(number); };
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    const Value value = value_of(items[i]);
+    Copier resolve = path_.resolver();
+    elaborator.bind(i < term.parameters.size() ? term.spec->words[i + 1].text : "result",
+                    value.map(std::ref(resolve)));
+  }
+  return elaborator;
+}
+
 // The conjunction of the term's clauses of one kind. If they cannot be stated, the path has no
 // meaning, and the result is true.
-ExprId Executor::clauses(const dsl::Term& term, std::string_view kind,
-                         std::span<const Item> arguments, const Item* result) {
+ExprId Executor::clauses(const Use& use, std::string_view kind) {
+  const dsl::Term& term = program_.terms[use.term];
   ExprId all = graph_.truth(true);
-  if (!shared_.wants_proof || term.spec == nullptr) return all;
-  Elaborator elaborator(program_, graph_);
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    elaborator.bind(term.spec->words[i + 1].text, value_of(arguments[i]));
+  if (!shared_.wants_proof || term.spec == nullptr ||
+      std::ranges::count(term.spec->parts, kind, &dsl::Node::text) == 0) {
+    return all;
   }
-  if (result != nullptr) elaborator.bind("result", value_of(*result));
   try {
+    Elaborator elaborator = spec_scope(term, use.items);
+    for (const auto& [name, condition] : use.conditions) {
+      elaborator.bind(name, Value::boolean(condition));
+    }
     for (const dsl::Node& clause : term.spec->parts) {
-      if (clause.text == "modifies") throw Mistake{clause.location, "'modifies' is not supported"};
       if (clause.text != kind) continue;
       for (const dsl::Node& condition : clause.children) {
         all = graph_.both(all, elaborator.condition(condition));
       }
     }
   } catch (const Mistake& mistake) {
-    lacks_meaning(mistake.location, fmt::format("the spec of '{}' cannot be used: {}",
-                                                term.name.text, mistake.message));
+    const Mistake named = {mistake.location, fmt::format("the spec of '{}' cannot be used: {}",
+                                                         term.name.text, mistake.message)};
+    if (!widths_.empty() && !obligation_.meaningless) throw WrongWidths(named);
+    lacks_meaning(named.location, named.message);
     return graph_.truth(true);
   }
   return all;
 }
 
-bool Executor::extract_by_spec(const dsl::Pattern& pattern, std::span<const Item> parts,
-                               const Item& whole) {
+Executor::State& Executor::state(std::string_view name) {
+  if (const auto found = states_.find(name); found != states_.end()) return found->second;
+  const dsl::FormSyntax& form = *find(program_.states, name);
+  if (form.keyword.text != "state") {
+    throw Mistake{form.words[0].location, "only an operator may touch 'scratch' state"};
+  }
+  const Shape shape = Elaborator(program_, graph_).shape(form.parts[0].children[0]).closed();
+  return states_[name] = {fresh_value(shape, Path::Origin::Other), graph_.truth(false)};
+}
+
+// Notes which state a term modifies, and when.
+Executor::Use Executor::begin_use(dsl::TermId id, std::vector<Item> items) {
+  Use use = {id, std::move(items), {}, {}};
+  const dsl::Term& term = program_.terms[id];
+  if (!shared_.wants_proof || term.spec == nullptr) return use;
+  for (const dsl::Node& clause : term.spec->parts) {
+    if (clause.text != "modifies") continue;
+    ExprId condition = graph_.truth(true);
+    if (clause.children.size() == 2) {
+      condition = path_.fresh(Path::Origin::Input, 1);
+      use.conditions.emplace_back(clause.children[1].text, condition);
+    }
+    State& modified = state(clause.children[0].text);
+    modified.is_modified = graph_.either(modified.is_modified, condition);
+    std::ranges::copy(modified.value.leaves(), std::back_inserter(use.modified));
+  }
+  return use;
+}
+
+// State that nothing has modified has its default.
+void Executor::assume_defaults() {
+  for (const auto& [name, held] : states_) {
+    Elaborator elaborator(program_, graph_);
+    elaborator.bind(name, held.value);
+    const ExprId usual = elaborator.condition(find(program_.states, name)->parts[1].children[0]);
+    path_.assume(graph_.either(held.is_modified, usual));
+  }
+}
+
+std::optional<std::vector<Executor::Item>> Executor::extract_by_spec(const dsl::Pattern& pattern,
+                                                                     const Item& whole) {
   const dsl::Term& term = program_.terms[pattern.term];
   if (term.spec == nullptr) {
     lacks_meaning(pattern.location, fmt::format("'{}' has no spec", term.name.text));
   }
-  if (whole.object != nullptr) {
-    for (const Item& part : parts) {
-      if (part.object != nullptr) whole.object->parts.push_back(part.object);
-    }
+  shared_.expansion.trusted.insert(pattern.term);
+  Use use = begin_use(pattern.term, make_parts(pattern.term, &whole, pattern.location));
+  for (const Item& part : std::span(use.items).first(term.parameters.size())) {
+    if (whole.object != nullptr && part.object != nullptr)
+      whole.object->parts.push_back(part.object);
   }
-  return std::ranges::all_of(std::array{"match", "require", "provide"}, [&](const char* kind) {
-    return path_.assume(clauses(term, kind, parts, &whole));
-  });
+  require(use);
+  if (!path_.assume(clauses(use, "match")) || !path_.assume(clauses(use, "provide")))
+    return std::nullopt;
+  note_subterm(pattern.location, whole);
+  use.items.pop_back();
+  return std::move(use.items);
+}
+
+// The call is made even if a later guard fails, so this may not lean on later assumptions.
+ExprId Executor::require(const Use& use) {
+  const ExprId required = clauses(use, "require");
+  const ExprId is_met = path_.resolver()(required);
+  if (graph_.is(is_met, 1)) return is_met;
+  obligation_.side_conditions.push_back(query(is_met));
+  obligation_.side_conditions.back().failure =
+      fmt::format("what '{}' requires does not hold", program_.terms[use.term].name.text);
+  return is_met;
 }
 
 std::optional<Executor::Item> Executor::call_by_spec(const dsl::Expression& expression,
-                                                     std::span<const Item> arguments,
+                                                     std::vector<Item> arguments,
                                                      dsl::TypeId expected) {
   const dsl::Term& term = program_.terms[expression.term];
   const std::string_view name = term.name.text;
@@ -62,35 +142,40 @@ std::optional<Executor::Item> Executor::call_by_spec(const dsl::Expression& expr
                               name));
     return fresh(term.result, false);
   }
-  const ExprId required = clauses(term, "require", arguments, nullptr);
-  // The call is made even if a later guard fails, so this may not lean on later assumptions.
-  const ExprId is_met = path_.resolver()(required);
-  obligation_.side_conditions.push_back(
-      {path_.assumption(), is_met, {}, {}, fmt::format("what '{}' requires does not hold", name)});
-  const Item result = fresh(term.result, false);
-  const Value value = value_of(result, expected);
-  const ExprId matched = clauses(term, "match", arguments, &result);
-  const ExprId provided = clauses(term, "provide", arguments, &result);
-
-  // A spec that nothing satisfies would prove anything.
-  Copier resolve = path_.resolver();
-  Query provision = {graph_.both(path_.assumption(), resolve(matched)), resolve(provided)};
-  for (const ExprId leaf : value.leaves()) {
-    provision.chosen.push_back({leaf, graph_.constant(0, graph_.width(leaf))});
-  }
-  for (const ExprId id : graph_.cone(provision.goal)) {
-    const Expr& expr = graph_[id];
-    if (expr.op == Op::Equal)
-      std::ranges::copy(expr.operands(), std::back_inserter(provision.candidates));
-  }
-  if (value.kind == Kind::Bool) provision.candidates.push_back(graph_.truth(true));
-  provision.assumption = graph_.both(provision.assumption, is_met);
-  provision.failure = fmt::format("no result satisfies what '{}' provides", name);
-  obligation_.side_conditions.push_back(std::move(provision));
+  if (!term.has_rules) shared_.expansion.trusted.insert(expression.term);
+  const Path::Mark before = path_.mark();
+  arguments.push_back(make_result(expression.term, arguments, expression.location));
+  value_of(arguments.back(), expected);
+  const Use use = begin_use(expression.term, std::move(arguments));
+  const ExprId is_met = require(use);
+  const ExprId matched = clauses(use, "match");
+  const ExprId is_valid = path_.withdraw(before);
   if (!path_.assume(matched)) return std::nullopt;
+
+  // Most specs define their result. A spec that nothing satisfies would prove anything, so what is
+  // left after those definitions must be shown to have a solution.
+  const ExprId rest = path_.solve(graph_.both(clauses(use, "provide"), is_valid), before);
+  if (graph_.is(rest, 0) && !widths_.empty() && !obligation_.meaningless) {
+    throw WrongWidths({expression.location, fmt::format("'{}' has no result", name)});
+  }
+  if (!graph_.is(rest, 1) && !shared_.trusts_provides) {
+    Query provision = query(rest);
+    provision.assumption = graph_.both(provision.assumption, is_met);
+    provision.candidates = {graph_.truth(true)};
+    for (const ExprId id : graph_.cone(rest)) {
+      const Expr expr = graph_[id];
+      if (expr.op == Op::Equal)
+        std::ranges::copy(expr.operands(), std::back_inserter(provision.candidates));
+      if (path_.is_newer(id, before) || std::ranges::count(use.modified, id) > 0)
+        provision.chosen.push_back({id, graph_.constant(0, expr.width)});
+    }
+    provision.failure = fmt::format("no result satisfies what '{}' provides", name);
+    obligation_.side_conditions.push_back(std::move(provision));
+  }
   // If this cannot hold, the query above fails. The path goes on, so that it is asked.
-  path_.assume(provided);
-  return result;
+  path_.assume(rest);
+  note_subterm(expression.location, use.items.back());
+  return use.items.back();
 }
 
 }  // namespace skerry::semantics

@@ -4,6 +4,7 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "compiler/semantics/evaluator.hpp"
+#include "compiler/semantics/exact.hpp"
 
 namespace skerry::semantics {
 namespace {
@@ -29,9 +30,9 @@ ExprId ExprGraph::intern(const Expr& expr) {
 }
 
 ExprId ExprGraph::constant(const Wide& value, unsigned width) {
-  assert(width > 0 && width <= max_width);
+  assert(width > 0 && width <= real_width);
   const Wide cut = width <= 64 ? Wide(value.limb[0] & bits::ones<bits::U64>(width))
-                               : value & bits::ones<Wide>(width);
+                               : value & bits::ones<Wide>(std::min(width, max_width));
   const auto [entry, added] = known_constants_.emplace(cut.limb, constants_.size());
   if (added) constants_.push_back(cut);
   return intern({Op::Constant, static_cast<std::uint16_t>(width), entry->second, {}});
@@ -74,7 +75,11 @@ ExprId ExprGraph::make(Expr expr) {
 ExprId ExprGraph::fold(const Expr& expr) {
   std::array<const Wide*, 3> values = {};
   for (std::size_t i = 0; i < expr.operands().size(); ++i) values[i] = &value(expr.slots[i]);
-  return constant(apply(*this, expr, values), expr.width);
+  try {
+    return constant(apply(*this, expr, values), expr.width);
+  } catch (const exact::TooLarge&) {
+    return intern(expr);
+  }
 }
 
 ExprId ExprGraph::simplify(const Expr& expr) {
@@ -102,8 +107,10 @@ ExprId ExprGraph::simplify(const Expr& expr) {
     case Op::Equal:
       if (width(a) == 1 && is_constant(b)) return is(b, 1) ? a : negate(a);
       return a == b ? truth(true) : ExprId();
+    case Op::Convert:
     case Op::ZeroExt:
     case Op::SignExt: return expr.width == width(a) ? a : ExprId();
+    case Op::Mul: return is(b, 0) ? b : is(b, 1) ? a : ExprId();
     case Op::Extract: return simplify_extract(expr);
     default: return {};
   }

@@ -1,7 +1,8 @@
 // The one typed expression form: a hash-consed graph of bit-vector operations.
 //
 // Every specification is elaborated into this form, at fixed types, and the solver, the evaluator
-// and the C++ emitter all start from it. A truth value is a bit-vector of one bit.
+// and the C++ emitter all start from it. A truth value is a bit-vector of one bit. Two widths that
+// no bit-vector has stand for the integers and the reals, whose values are as in exact.hpp.
 #pragma once
 
 #include <array>
@@ -22,6 +23,10 @@ using bits::Wide;
 using ExprId = Id<struct ExprTag>;
 
 inline constexpr unsigned max_width = 64 * Wide::size;
+inline constexpr unsigned integer_width = max_width + 1;
+inline constexpr unsigned real_width = max_width + 2;
+
+constexpr bool is_exact(unsigned width) { return width > max_width; }
 
 // clang-format off
 enum class Op : std::uint8_t {
@@ -29,6 +34,9 @@ enum class Op : std::uint8_t {
   Not, And, Or, Xor, If, Equal, Ult, Slt,
   Add, Sub, Mul, Udiv, Urem, Sdiv, Srem, Shl, Lshr, Ashr, Popcnt, Clz, Ctz, Reverse,
   Extract, Concat, ZeroExt, SignExt,
+  // Integers and reals have these two, and If, Equal, Slt, Add, Sub and Mul.
+  Divide,   // Euclid's, on integers. Dividing by 0 gives 0.
+  Convert,  // Between an integer and signed bits or a real. It wraps, or rounds down.
   FAdd, FSub, FMul, FDiv, FFma, FSqrt, FCeil, FFloor, FTrunc, FNearest, FLess,
   FFromFloat, FFromSigned, FFromUnsigned, FToSigned, FToUnsigned,
 };
@@ -64,6 +72,8 @@ class ExprGraph {
   ExprId constant(const Wide& value, unsigned width);
   ExprId truth(bool value) { return constant(value ? 1 : 0, 1); }
   ExprId variable(unsigned number, unsigned width);
+  // A variable that is none of a rule's, and that nothing uses yet.
+  ExprId fresh(unsigned width) { return variable(first_fresh + size(), width); }
 
   // These fold constants, and apply a few identities that keep obligations small.
   ExprId make(Expr expr);
@@ -83,6 +93,8 @@ class ExprGraph {
   std::vector<ExprId> cone(ExprId root) const { return cone({&root, 1}); }
 
  private:
+  static constexpr unsigned first_fresh = 1U << 28;
+
   ExprId intern(const Expr& expr);
   ExprId fold(const Expr& expr);
   ExprId simplify(const Expr& expr);

@@ -126,7 +126,7 @@ class MeaningBuilder {
   }
 
   Shape scratch_shape(unsigned index) {
-    return Elaborator(program_, graph_).shape(program_.scratches[index]->parts[0]);
+    return Elaborator(program_, graph_).shape(program_.scratches[index]->parts[0]).closed();
   }
 
   void add_effect(const Node& clause) {
@@ -208,9 +208,9 @@ std::vector<Meaning> elaborate_operator(const dsl::Program& program, dsl::Operat
 
 Shape complete_shape(const dsl::Program& program, const Node& model) {
   ExprGraph graph;
-  Shape shape = Elaborator(program, graph).shape(model);
+  Shape shape = Elaborator(program, graph).shape(model).closed();
   if (!shape.is_complete()) {
-    throw Mistake{model.location, "this model must be Bool, (bv WIDTH) or a struct of those"};
+    throw Mistake{model.location, "this model must be Bool, Int, Real, (bv WIDTH) or a struct of those"};
   }
   return shape;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "compiler/semantics/executor.hpp"
 #include "support/threads.hpp"
 
 namespace skerry::semantics {
@@ -9,10 +10,26 @@ namespace {
 
 using dsl::RuleId;
 
-std::unique_ptr<Expansion> expand(const dsl::Program& program, const Meanings& meanings, RuleId id,
-                                  bool wants_proof) {
+// Widths at which the left side matched, and no right side could be built.
+void add_dead_ends(const dsl::Program& program, RuleId id, Exploration& exploration) {
+  Expansion& expansion = exploration.expansion;
+  for (auto& [start, obligation] : exploration.dead_ends) {
+    if (!exploration.finished.contains(start) && !exploration.trusts_provides)
+      expansion.obligations.push_back(std::move(obligation));
+  }
+  if (!expansion.obligations.empty() || !exploration.wrong_widths || expansion.is_skipped) return;
+  Obligation& none = expansion.obligations.emplace_back();
+  none.rules = {id};
+  none.refinement = {expansion.graph.truth(true), expansion.graph.truth(true)};
+  none.meaningless = {program.rules[id].location,
+                      "it is well typed at no widths: " + exploration.wrong_widths->message};
+}
+
+std::unique_ptr<Expansion> expand(const dsl::Program& program, const Model& model,
+                                  const Model::Options& options, RuleId id, bool wants_proof) {
   auto expansion = std::make_unique<Expansion>();
-  Exploration exploration = {program, meanings, *expansion, wants_proof};
+  Exploration exploration = {program,    model.meanings, model.annotations,
+                             *expansion, wants_proof,    options.trusts_provides};
   try {
     std::size_t paths = 0;
     do {
@@ -23,86 +40,17 @@ std::unique_ptr<Expansion> expand(const dsl::Program& program, const Meanings& m
                                   max_paths)};
       }
       Executor(exploration).run(id);
+      // The verdict is settled, and without an IR the matcher needs no types from the other paths.
+      if (program.irs.empty() && !expansion->obligations.empty() &&
+          expansion->obligations.back().meaningless) {
+        break;
+      }
     } while (exploration.choices.advance());
   } catch (const Mistake& mistake) {
     expansion->mistakes.push_back(mistake);
   }
+  add_dead_ends(program, id, exploration);
   return expansion;
-}
-
-Behaviour behaviour_of(Path& path, const Meaning& meaning, std::span<const Value> arguments,
-                       Side side, ExprId& requirement) {
-  Path::Yield yield = path.perform(meaning, arguments, side);
-  Behaviour behaviour = path.behaviour(side);
-  behaviour.results = std::move(yield.results);
-  behaviour.poison = yield.poison;
-  requirement = yield.requirement;
-  return behaviour;
-}
-
-// A pattern may match the swapped node in place of the real one, so the swap must refine it, and
-// the other way round when the swap is undone.
-Obligation commutation(const dsl::Program& program, const Meanings& meanings,
-                       const Meaning& meaning, const dsl::Operator::Commutation& swap,
-                       ExprGraph& graph) {
-  const dsl::Operator& op = program.operators[meaning.op];
-  Path path(program, graph);
-  Obligation obligation;
-  std::vector<Value> arguments;
-  for (std::size_t i = 0; i < op.parameters.size(); ++i) {
-    const dsl::Operator::Parameter& parameter = op.parameters[i];
-    Value& argument = arguments.emplace_back(meaning.arguments[i]);
-    if (argument.kind == Kind::Type) continue;
-    const Shape shape =
-        parameter.type ? meanings.shape(meaning.type(*parameter.type))
-                       : Elaborator(program, graph).shape(program.terms[op.term].parameters[i]);
-    argument = path.fresh(Path::Origin::Input, shape);
-    argument.poison =
-        meanings.has_poison(op.ir) ? path.fresh(Path::Origin::Input, 1) : graph.truth(false);
-    obligation.inputs.emplace_back(parameter.name.text, argument);
-  }
-  std::vector<Value> swapped = arguments;
-  std::swap(swapped[swap.left], swapped[swap.right]);
-  Copier copy = with_defaults(meaning, graph, [&](const Meaning::Input& input, ExprId) {
-    return arguments[input.index].leaves()[input.leaf];
-  });
-  for (const auto& [index, value] : meaning.swapped) swapped[index] = value.map(std::ref(copy));
-
-  ExprId given;
-  ExprId needed;
-  obligation.left = behaviour_of(path, meaning, arguments, Side::Left, given);
-  obligation.right = behaviour_of(path, meaning, swapped, Side::Right, needed);
-  obligation.claims = refines(graph, obligation.left, obligation.right);
-  obligation.claims.push_back({needed, "what the operator requires does not survive the swap"});
-  const auto query = [&](const std::vector<Claim>& claims, Side chooser, Side other) {
-    Query out = {graph.both(path.assumption(), given), conjunction(graph, claims),
-                 path.choices(chooser)};
-    for (const Choice& choice : path.choices(other)) out.candidates.push_back(choice.variable);
-    return out;
-  };
-  obligation.refinement = query(obligation.claims, Side::Left, Side::Right);
-  obligation.side_conditions.push_back(
-      query(refines(graph, obligation.right, obligation.left), Side::Right, Side::Left));
-  obligation.side_conditions.back().failure = "the swap is only a refinement";
-  obligation.types = describe_types(program, meaning.op, meaning.types);
-  obligation.limits = path.limits();
-  if (!op.has_meaning())
-    obligation.meaningless = Mistake{swap.location, "the operator has no meaning"};
-  return obligation;
-}
-
-std::vector<Law> state_laws(const dsl::Program& program, const Meanings& meanings) {
-  std::vector<Law> laws;
-  for (const dsl::OperatorId id : program.operators.ids()) {
-    const auto& swap = program.operators[id].commutation;
-    if (!swap) continue;
-    Expansion& expansion = laws.emplace_back(Law{id, {}}).expansion;
-    for (const Meaning& meaning : meanings.of(id)) {
-      expansion.obligations.push_back(
-          commutation(program, meanings, meaning, *swap, expansion.graph));
-    }
-  }
-  return laws;
 }
 
 bool touches_ir(const dsl::Program& program, const dsl::Rule& rule) {
@@ -143,8 +91,24 @@ void gather_instances(const dsl::Program& program, Model& model, Diagnostics& di
 
 }  // namespace
 
+bool Model::has_goal(const dsl::Program& program, dsl::TermId id) const {
+  const dsl::Term& term = program.terms[id];
+  return term.role == dsl::Role::Rewrite || (term.spec != nullptr && !annotations.is_chained(id));
+}
+
+ExprId Model::is_outranked(const dsl::Program& program, const Query& query,
+                           ExprGraph& graph) const {
+  ExprId any = graph.truth(false);
+  for (const Shadow& shadow : query.shadows) {
+    // A rule fires only at the types at which it is proved.
+    if (!has_types(program.rules[shadow.rule]) || instances[shadow.rule].contains(shadow.instance))
+      any = graph.either(any, shadow.condition);
+  }
+  return any;
+}
+
 Model::Model(const dsl::Program& program, const Options& options, Diagnostics& diagnostics)
-    : meanings(program, diagnostics),
+    : meanings(program, diagnostics), annotations(program, options.skipped_tags, diagnostics),
       instances(program.rules.size()),
       is_helper(program.terms.size(), false) {
   expansions.resize(program.rules.size());
@@ -155,11 +119,11 @@ Model::Model(const dsl::Program& program, const Options& options, Diagnostics& d
       return !expansions[id] && is_wanted(program.rules[id]);
     });
     parallel_for(wanted.size(), options.threads, [&](std::size_t i) {
-      expansions[wanted[i]] = expand(program, meanings, wanted[i], wants_proof);
+      expansions[wanted[i]] = expand(program, *this, options, wanted[i], wants_proof);
     });
   };
   expand_all(true, [&](const dsl::Rule& rule) {
-    return has_goal(program.terms[rule.term]) &&
+    return has_goal(program, rule.term) &&
            (options.wants_proofs || touches_ir(program, rule));
   });
   for (const auto& expansion : expansions) {
@@ -170,11 +134,11 @@ Model::Model(const dsl::Program& program, const Options& options, Diagnostics& d
     return !is_helper[rule.term] && touches_ir(program, rule);
   });
   gather_instances(program, *this, diagnostics);
-  if (options.wants_proofs) laws = state_laws(program, meanings);
+  if (options.wants_proofs) laws = state_laws(program, meanings, diagnostics);
 
   for (const dsl::Test& test : program.tests) {
     Expansion scratch;
-    Exploration exploration = {program, meanings, scratch, false};
+    Exploration exploration = {program, meanings, annotations, scratch, false};
     try {
       tests.push_back(Executor(exploration).run(test));
     } catch (const Mistake& mistake) {

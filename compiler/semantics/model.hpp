@@ -3,28 +3,36 @@
 
 #include <vector>
 
-#include "compiler/semantics/executor.hpp"
+#include "compiler/semantics/annotations.hpp"
+#include "compiler/semantics/laws.hpp"
 
 namespace skerry::semantics {
 
-inline constexpr std::size_t max_paths = 200'000;
-
-// That an operator's `commutative` clause is true.
-struct Law {
-  dsl::OperatorId op;
-  Expansion expansion;
+// The types that a test's leaves and sites have.
+struct TestTypes {
+  InstanceCode sites;
+  Store<dsl::VariableId, dsl::TypeId> leaves;
 };
 
 struct Model {
   struct Options {
     bool wants_proofs = true;  // If false, rules that have no types are not looked at.
     unsigned threads = 1;
+    // Takes what a right side's terms provide for granted, even if nothing could satisfy it.
+    bool trusts_provides = false;
+    std::vector<std::string> skipped_tags{};
   };
 
   // Reports what is ill typed, except where only a solver can tell: see `Obligation::ill_typed`.
   Model(const dsl::Program& program, const Options& options, Diagnostics& diagnostics);
 
+  // Whether the term says what its rules must do.
+  bool has_goal(const dsl::Program& program, dsl::TermId id) const;
+  // When some rule of a higher priority is sure to fire instead.
+  ExprId is_outranked(const dsl::Program& program, const Query& query, ExprGraph& graph) const;
+
   Meanings meanings;
+  Annotations annotations;
   // For each rule of a rewrite or of a term with a spec; or, for types alone, of any other term.
   Store<dsl::RuleId, std::unique_ptr<Expansion>> expansions;
   // The types at which each rule may fire. A rule that has no slots and no sites needs none.
@@ -33,11 +41,6 @@ struct Model {
   std::vector<Law> laws;
   std::vector<TestTypes> tests;
 };
-
-// Whether the term says what its rules must do.
-inline bool has_goal(const dsl::Term& term) {
-  return term.role == dsl::Role::Rewrite || term.spec != nullptr;
-}
 
 inline bool has_types(const dsl::Rule& rule) { return !rule.slots.empty() || !rule.sites.empty(); }
 

@@ -45,6 +45,14 @@ Claim refines_access(ExprGraph& graph, const Access* left, const Access* right) 
 
 }  // namespace
 
+std::vector<const Query*> Obligation::queries() const {
+  std::vector<const Query*> all;
+  all.reserve(side_conditions.size() + 1);
+  for (const Query& query : side_conditions) all.push_back(&query);
+  all.push_back(&refinement);
+  return all;
+}
+
 void merge(const dsl::Rule& rule, Instances& into, const Instance& instance,
            const InstanceCode& code) {
   const auto [entry, added] = into.emplace(instance, code);

@@ -4,12 +4,15 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "compiler/semantics/site.hpp"
 
 namespace skerry::semantics {
+
+inline constexpr std::size_t max_paths = 200'000;
 
 // What one side of a rule does.
 struct Behaviour {
@@ -47,6 +50,16 @@ struct Choice {
   ExprId fallback;
 };
 
+// The types in a rule's slots.
+using Instance = std::vector<dsl::TypeId>;
+
+// When a rule of a higher priority is sure to match, if it applies at this instance at all.
+struct Shadow {
+  dsl::RuleId rule;
+  Instance instance;
+  ExprId condition;
+};
+
 // For all values of the other variables that satisfy `assumption`, there are values of `chosen`
 // that satisfy `goal`.
 struct Query {
@@ -55,6 +68,8 @@ struct Query {
   std::vector<Choice> chosen{};
   std::vector<ExprId> candidates{};  // Likely values for `chosen`.
   std::string failure{};             // What it means if it fails, unless claims say that.
+  ExprId facts{};  // What else may be assumed, if anything: instances of lemmas, and priorities.
+  std::vector<Shadow> shadows{};
 };
 
 // One path through a rule and the helpers that it calls, at one choice of types.
@@ -67,7 +82,7 @@ struct Obligation {
   // Whatever else must hold, such as what a term called by its spec requires.
   std::vector<Query> side_conditions;
   std::vector<std::pair<std::string, Value>> inputs;
-  std::vector<ExprId> immediates;     // Variables that the compiler knows when the rule fires.
+  std::vector<std::pair<Location, Value>> subterms;
   std::map<ExprId, unsigned> limits;  // Variables that range below a bound.
   Behaviour left;
   Behaviour right;
@@ -75,10 +90,12 @@ struct Obligation {
   std::optional<Mistake> ill_typed;
   std::optional<Mistake> meaningless;  // Some term has no meaning.
   bool is_assumed = false;
+
+  // All that must hold: the side conditions, then the refinement.
+  std::vector<const Query*> queries() const;
 };
 
-// A rule's slots, and its sites' code, at one choice of types.
-using Instance = std::vector<dsl::TypeId>;
+// A rule's sites' code, at one choice of types.
 using InstanceCode = std::vector<std::shared_ptr<const SiteCode>>;
 using Instances = std::map<Instance, InstanceCode>;
 
@@ -88,11 +105,15 @@ struct Expansion {
   std::vector<Obligation> obligations;
   std::map<dsl::RuleId, Instances> instances;  // Of the rule, and of the helpers' rules.
   std::vector<dsl::TermId> helpers;
+  std::set<dsl::TermId> trusted;  // Operators, and externs that are known by their specs.
+  std::set<std::string_view> lemmas;
   // Why the left side was ill typed at some choice of types.
   std::map<dsl::RuleId, Mistake> rejections;
   std::vector<Mistake> mistakes;
   // Whether the result is marked `subsume`, or drops an operand that is not a constant.
   bool replaces = false;
+  bool is_skipped = false;      // Some path meets a tag that is left out.
+  bool guesses_widths = false;  // Some width is one that no `instantiate` or spec decides.
 };
 
 // Adds one instance. Throws a `Mistake` if it is there already, with other code for some site.

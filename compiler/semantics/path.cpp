@@ -6,9 +6,7 @@ namespace skerry::semantics {
 
 ExprId Path::fresh(Origin origin, unsigned width) {
   origins_.push_back(origin);
-  const ExprId variable = graph_.variable(origins_.size() - 1, width);
-  if (origin == Origin::Immediate) immediates_.push_back(variable);
-  return variable;
+  return graph_.variable(origins_.size() - 1, width);
 }
 
 Value Path::fresh(Origin origin, const Shape& shape) {
@@ -32,9 +30,24 @@ Copier Path::resolver() {
           }};
 }
 
-bool Path::try_define(ExprId variable, ExprId value) {
-  if (graph_[variable].op != Op::Variable ||
-      origins_[graph_[variable].parameter] == Origin::Other ||
+bool Path::is_newer(ExprId id, Mark mark) const {
+  return graph_[id].op == Op::Variable && graph_[id].parameter >= mark.variables;
+}
+
+ExprId Path::withdraw(Mark mark) {
+  ExprId all = graph_.truth(true);
+  const auto is_on_newer = [&](ExprId condition) {
+    const bool is_limit = graph_[condition].op == Op::Ult && is_newer(graph_[condition].slots[0], mark);
+    if (is_limit) all = graph_.both(all, condition);
+    return is_limit;
+  };
+  const auto first = assumptions_.begin() + static_cast<std::ptrdiff_t>(mark.assumptions);
+  assumptions_.erase(std::remove_if(first, assumptions_.end(), is_on_newer), assumptions_.end());
+  return all;
+}
+
+bool Path::try_define(ExprId variable, ExprId value, Mark mark) {
+  if (!is_newer(variable, mark) || origins_[graph_[variable].parameter] == Origin::Other ||
       std::ranges::binary_search(graph_.cone(value), variable)) {
     return false;
   }
@@ -42,20 +55,43 @@ bool Path::try_define(ExprId variable, ExprId value) {
   return true;
 }
 
-bool Path::assume(ExprId condition) {
-  const ExprId id = resolver()(condition);
-  const Expr expr = graph_[id];
-  if (expr.op == Op::Constant) return graph_.is(id, 1);
-  if (expr.op == Op::And) return assume(expr.slots[0]) && assume(expr.slots[1]);
-  if (expr.op == Op::Equal) {
-    // The newer variable goes, so that counterexamples use the names that came first.
-    if (try_define(expr.slots[1], expr.slots[0]) || try_define(expr.slots[0], expr.slots[1])) {
-      return true;
+ExprId Path::solve_equation(ExprId equation, Mark mark) {
+  const auto [first, second, none] = graph_[equation].slots;
+  // The newer variable goes, so that counterexamples use the names that came first.
+  if (try_define(second, first, mark) || try_define(first, second, mark)) return graph_.truth(true);
+  for (const auto& [side, other] : {std::pair(first, second), {second, first}}) {
+    const Expr expr = graph_[side];
+    const ExprId low = expr.operands().empty() ? ExprId() : expr.operands().back();
+    const bool is_extension = expr.op == Op::ZeroExt || expr.op == Op::SignExt;
+    if (is_extension && try_define(low, graph_.extract(other, 0, graph_.width(low)), mark))
+      return resolver()(equation);
+    if (expr.op == Op::Concat && is_newer(expr.slots[0], mark) && is_newer(low, mark)) {
+      const unsigned split = graph_.width(low);
+      const ExprId high = graph_.equal(expr.slots[0], graph_.extract(other, split, expr.width - split));
+      return solve(graph_.both(high, graph_.equal(low, graph_.extract(other, 0, split))), mark);
     }
   }
-  if (expr.op == Op::Not && try_define(expr.slots[0], graph_.truth(false))) return true;
-  if (!try_define(id, graph_.truth(true))) assumptions_.push_back(id);
-  return true;
+  return equation;
+}
+
+ExprId Path::solve(ExprId condition, Mark mark) {
+  const ExprId id = resolver()(condition);
+  const Expr expr = graph_[id];
+  if (expr.op == Op::And) {
+    const ExprId first = solve(expr.slots[0], mark);
+    const ExprId second = solve(expr.slots[1], mark);
+    return resolver()(graph_.both(first, second));
+  }
+  if (expr.op == Op::Equal) return solve_equation(id, mark);
+  const bool is_solved = expr.op == Op::Not ? try_define(expr.slots[0], graph_.truth(false), mark)
+                                            : try_define(id, graph_.truth(true), mark);
+  return is_solved ? graph_.truth(true) : id;
+}
+
+bool Path::assume(ExprId condition) {
+  const ExprId rest = solve(condition, {});
+  if (!graph_.is(rest, 1)) assumptions_.push_back(rest);
+  return !graph_.is(rest, 0);
 }
 
 bool Path::unify(ExprId a, ExprId b) { return assume(graph_.equal(a, b)); }

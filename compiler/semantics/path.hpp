@@ -15,9 +15,14 @@ enum class Side : std::uint8_t { Left, Right };
 class Path {
  public:
   enum class Origin : std::uint8_t {
-    Input,      // A value at run time.
-    Immediate,  // A value that the compiler knows.
-    Other,      // Never equated away: junk, state, a loaded value, a choice.
+    Input,  // What a rule matches, or a spec yields.
+    Other,  // Never equated away: junk, state, a loaded value, a choice.
+  };
+
+  // How far the path had come at some moment.
+  struct Mark {
+    std::size_t variables = 0;
+    std::size_t assumptions = 0;
   };
 
   // What an operator yields.
@@ -37,6 +42,12 @@ class Path {
   bool assume(ExprId condition);
   bool unify(ExprId a, ExprId b);
   bool unify(const Value& a, const Value& b);
+  Mark mark() const { return {origins_.size(), assumptions_.size()}; }
+  bool is_newer(ExprId id, Mark mark) const;
+  // Takes back, and returns, what has been assumed of the variables made since `mark`.
+  ExprId withdraw(Mark mark);
+  // Defines variables made since `mark` as `condition` dictates, and returns what is left of it.
+  ExprId solve(ExprId condition, Mark mark);
   // Applies the replacements made so far. Valid until the next assumption.
   Copier resolver();
   ExprId assumption();
@@ -49,8 +60,8 @@ class Path {
   void tie(ExprId right_variable, ExprId left_value) { definitions_[right_variable] = left_value; }
 
   const std::vector<Choice>& choices(Side side) const { return trace(side).choices; }
-  bool has_events(Side side) const { return !trace(side).events.empty(); }
-  const std::vector<ExprId>& immediates() const { return immediates_; }
+  bool has_effects(Side side) const { return !trace(side).events.empty() || !trace(side).written.empty(); }
+  
   const std::map<ExprId, unsigned>& limits() const { return limits_; }
 
  private:
@@ -62,13 +73,14 @@ class Path {
 
   Trace& trace(Side side) { return traces_[static_cast<std::size_t>(side)]; }
   const Trace& trace(Side side) const { return traces_[static_cast<std::size_t>(side)]; }
-  bool try_define(ExprId variable, ExprId value);
+  bool try_define(ExprId variable, ExprId value, Mark mark);
+  ExprId solve_equation(ExprId equation, Mark mark);
   ExprId state(Side side, const Meaning::Input& input, unsigned width);
 
   const dsl::Program& program_;
   ExprGraph& graph_;
   std::vector<Origin> origins_;
-  std::vector<ExprId> immediates_;
+  
   std::map<ExprId, unsigned> limits_;
   std::map<ExprId, ExprId> definitions_;
   std::vector<ExprId> assumptions_;

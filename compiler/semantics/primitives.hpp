@@ -83,7 +83,9 @@ struct Wide {
   }
   friend constexpr Wide operator/(Wide a, const Wide& b) {
     Wide quotient;
-    for (unsigned i = size * 64; i-- > 0;) {
+    unsigned limbs = size;
+    while (limbs > 0 && a.limb[limbs - 1] == 0) --limbs;
+    for (unsigned i = limbs * 64; i-- > 0;) {
       if ((a >> i) < b) continue;
       a = a - (b << i);
       quotient.limb[i / 64] |= U64{1} << (i % 64);

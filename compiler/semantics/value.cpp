@@ -10,6 +10,18 @@ bool Shape::is_complete() const {
   return kind == Kind::Record ? std::ranges::all_of(fields, &Shape::is_complete) : width != 0;
 }
 
+Shape Shape::closed() const {
+  Shape out = *this;
+  if (kind == Kind::Int) out.width = integer_width;
+  for (Shape& field : out.fields) field = field.closed();
+  return out;
+}
+
+Value Value::literal(std::function<ExprId(unsigned)> at_width) {
+  return {.kind = Kind::Literal,
+          .at_width = std::make_shared<std::function<ExprId(unsigned)>>(std::move(at_width))};
+}
+
 std::vector<ExprId> Value::leaves() const {
   std::vector<ExprId> out;
   if (expr) out.push_back(expr);
@@ -38,6 +50,7 @@ std::string describe(const dsl::Program& program, const ExprGraph& graph, const 
     case Kind::Bool: return "a bool";
     case Kind::Bits: return fmt::format("a bit-vector of {} bits", graph.width(value.expr));
     case Kind::Int: return "an integer";
+    case Kind::Real: return "a real";
     case Kind::Literal: return "a bit-vector of no known width";
     case Kind::Record: return "a struct";
     case Kind::Type: return "a type";

@@ -16,9 +16,11 @@ namespace skerry::semantics {
 enum class Kind : std::uint8_t {
   Bool,
   Bits,
-  // An unbounded integer. Each comes from literals and bit-vectors by finitely many operations, so
-  // it is held exactly, as a signed bit-vector that grows as wide as it needs.
+  // An unbounded integer. One that comes from literals and bit-vectors is held exactly, as a signed
+  // bit-vector that grows as wide as it needs, so that C++ can compute it. Any other has
+  // `integer_width`.
   Int,
+  Real,
   Literal,  // A bit-vector that has yet to take its width from its context.
   Enum,     // Of an enum without fields: the variant's index.
   Record,   // A struct, or one known variant of an enum with fields.
@@ -39,6 +41,10 @@ struct Shape {
 
   // Whether it says enough to make a variable of.
   bool is_complete() const;
+  // Whether it is a bit-vector of any width.
+  bool is_open() const { return kind == Kind::Bits && width == 0; }
+  // The same, with each integer unbounded.
+  Shape closed() const;
 };
 
 struct Value {
@@ -53,10 +59,13 @@ struct Value {
   // For a literal, or an integer that is a choice among literals.
   std::shared_ptr<std::function<ExprId(unsigned)>> at_width{};
   const dsl::Node* macro = nullptr;
+  bool is_unknown = false;  // A literal that `with` has made, which may also be a bool.
 
   static Value boolean(ExprId expr) { return {.kind = Kind::Bool, .expr = expr}; }
   static Value bits(ExprId expr) { return {.kind = Kind::Bits, .expr = expr}; }
   static Value of_type(dsl::TypeId type) { return {.kind = Kind::Type, .type = type}; }
+
+  static Value literal(std::function<ExprId(unsigned)> at_width);
 
   // Its expressions, in a fixed order.
   std::vector<ExprId> leaves() const;

@@ -14,7 +14,7 @@ namespace {
 using semantics::Op;
 
 // Change this with the meaning of any `Op`, or with the layout of an entry.
-constexpr std::string_view format = "skerry proof 1";
+constexpr std::string_view format = "skerry proof 2";
 
 std::string digest(std::string_view text) {
   boost::uuids::detail::sha1 hash;
@@ -42,7 +42,7 @@ class Serializer {
     add(static_cast<std::uint64_t>(expr.op));
     add(expr.width);
     if (expr.op != Op::Constant) add(expr.parameter);
-    for (unsigned i = 0; expr.op == Op::Constant && 64 * i < expr.width; ++i)
+    for (unsigned i = 0; expr.op == Op::Constant && 64 * i < std::min<unsigned>(expr.width, semantics::max_width); ++i)
       add(graph_.value(id).limb[i]);
     for (const ExprId operand : expr.operands()) add(operand);
   }
@@ -50,6 +50,8 @@ class Serializer {
   void add(const semantics::Query& query) {
     add(query.assumption);
     add(query.goal);
+    add(query.facts ? 1 : 0);
+    if (query.facts) add(query.facts);
     add(query.chosen.size());
     for (const semantics::Choice& choice : query.chosen) add(choice.variable);
   }

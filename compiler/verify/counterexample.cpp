@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "compiler/semantics/exact.hpp"
+
 namespace skerry::verify {
 namespace {
 
@@ -13,13 +15,23 @@ using semantics::Kind;
 using semantics::Value;
 using semantics::Wide;
 
+constexpr std::size_t max_excerpt = 48;
+constexpr std::size_t max_types_shown = 6;
+
 class Printer {
  public:
   Printer(const dsl::Program& program, const semantics::ExprGraph& graph,
           const semantics::Assignment& assignment)
       : program_(program), graph_(graph), assignment_(assignment) {}
 
-  Wide number(ExprId id) const { return evaluate(graph_, id, assignment_); }
+  // What the verdict depends on has been evaluated already. Anything else may be too large.
+  Wide number(ExprId id) const {
+    try {
+      return evaluate(graph_, id, assignment_);
+    } catch (const exact::TooLarge&) {
+      return {};
+    }
+  }
   bool holds(ExprId id) const { return id && number(id); }
   std::string hexadecimal(ExprId id) const {
     return semantics::hexadecimal(number(id), graph_.width(id));
@@ -28,6 +40,9 @@ class Printer {
   std::string show(const Value& value) const {
     if (holds(value.poison)) return "poison";
     if (value.kind == Kind::Bool) return holds(value.expr) ? "true" : "false";
+    if (value.kind == Kind::Real) return exact::fraction_text(number(value.expr));
+    if (value.kind == Kind::Int)
+      return exact::decimal(bits::as_signed(number(value.expr), graph_.width(value.expr)));
     if (value.kind == Kind::Enum) {
       const std::vector<dsl::TermId>& variants = program_.sorts[value.sort].variants;
       return std::string(
@@ -74,26 +89,58 @@ class Printer {
   const semantics::Assignment& assignment_;
 };
 
+// The source text on one line, with the middle of a long one left out.
+std::string excerpt(std::string_view source) {
+  std::string text;
+  bool is_comment = false;
+  for (const char c : valid_utf8(source)) {
+    is_comment = c != '\n' && (is_comment || c == ';');
+    const bool is_space = is_comment || std::isspace(static_cast<unsigned char>(c)) != 0;
+    if (!is_space || !text.ends_with(' ')) text += is_space ? ' ' : c;
+  }
+  if (text.size() <= max_excerpt) return text;
+  return text.substr(0, text.rfind(' ', max_excerpt - 5)) + " ...)";
+}
+
 }  // namespace
 
-Counterexample explain(const dsl::Program& program, const semantics::ExprGraph& graph,
-                       const semantics::Obligation& obligation, const semantics::Query& query,
-                       const semantics::Assignment& assignment) {
+Valuation describe_inputs(const dsl::Program& program, const semantics::ExprGraph& graph,
+                          const semantics::Obligation& obligation,
+                          const semantics::Assignment& assignment) {
   const Printer printer(program, graph, assignment);
-  Counterexample out = {obligation.types, query.failure, {}, {}, {}};
+  Valuation inputs;
   for (const auto& [name, value] : obligation.inputs) {
-    if (value.kind == Kind::Opaque || (name == "result" && !query.failure.empty())) continue;
+    if (value.kind == Kind::Opaque) continue;
     std::string text = printer.show(value);
     // Types that the rule does not name can differ from one operand to the next.
     if (value.type &&
         obligation.types.find(program.types[value.type].name.text) == std::string::npos) {
       text += fmt::format(" : {}", program.types[value.type].name.text);
     }
-    out.inputs.emplace_back(name, std::move(text));
+    inputs.emplace_back(name, std::move(text));
   }
+  return inputs;
+}
+
+Counterexample explain(const dsl::Program& program, const semantics::ExprGraph& graph,
+                       const semantics::Obligation& obligation, const semantics::Query& query,
+                       const semantics::Assignment& assignment) {
+  const Printer printer(program, graph, assignment);
+  Counterexample out = {obligation.types, query.failure,
+                        describe_inputs(program, graph, obligation, assignment)};
+  if (!query.failure.empty() && !obligation.rules.empty())
+    std::erase_if(out.inputs, [](const auto& input) { return input.first == "result"; });
   if (!query.failure.empty()) return out;
   for (const semantics::Claim& claim : obligation.claims) {
     if (out.reason.empty() && !printer.holds(claim.holds)) out.reason = claim.failure;
+  }
+  for (const auto& [location, value] : obligation.subterms) {
+    const Valuation::value_type row = {excerpt(program.sources.text(location)), printer.show(value)};
+    // A conversion that the checker put in has the place of what it converts.
+    if (value.kind != Kind::Opaque && row.first.starts_with('(') &&
+        std::ranges::count(out.subterms, row) == 0) {
+      out.subterms.push_back(row);
+    }
   }
   out.left = printer.show(obligation.left);
   out.right = printer.show(obligation.right);
@@ -102,14 +149,19 @@ Counterexample explain(const dsl::Program& program, const semantics::ExprGraph& 
 }
 
 std::string Counterexample::table() const {
-  std::vector<std::pair<std::string, std::string>> rows = inputs;
+  Valuation rows = inputs;
+  rows.insert(rows.end(), subterms.begin(), subterms.end());
   if (!left.empty()) rows.insert(rows.end(), {{"left", left}, {"right", right}});
   std::size_t width = 0;
   for (const auto& row : rows) width = std::max(width, row.first.size());
   std::string out;
   for (const auto& [name, value] : rows)
     out += fmt::format("        {:<{}} = {}\n", name, width, value);
-  return out;
+  if (holds_at.empty()) return out;
+  const std::size_t shown = std::min(holds_at.size(), max_types_shown);
+  const std::string more = fmt::format("; and {} more", holds_at.size() - shown);
+  return out + fmt::format("        it holds at {}{}\n", fmt::join(std::span(holds_at).first(shown), "; "),
+                           shown < holds_at.size() ? more : "");
 }
 
 }  // namespace skerry::verify

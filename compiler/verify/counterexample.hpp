@@ -10,16 +10,25 @@
 
 namespace skerry::verify {
 
+// Names, or pieces of the rule, each with its value.
+using Valuation = std::vector<std::pair<std::string, std::string>>;
+
 struct Counterexample {
   std::string types;
   std::string reason;
-  std::vector<std::pair<std::string, std::string>> inputs;
-  std::string left;  // Empty unless the rule is a rewrite.
-  std::string right;
+  Valuation inputs{};
+  Valuation subterms{};
+  std::string left{};  // Empty unless the rule is a rewrite.
+  std::string right{};
+  std::vector<std::string> holds_at{};  // Other types, at which the rule is proved.
 
-  // One aligned line for each input and side.
+  // One aligned line for each input, subterm and side.
   std::string table() const;
 };
+
+Valuation describe_inputs(const dsl::Program& program, const semantics::ExprGraph& graph,
+                          const semantics::Obligation& obligation,
+                          const semantics::Assignment& assignment);
 
 Counterexample explain(const dsl::Program& program, const semantics::ExprGraph& graph,
                        const semantics::Obligation& obligation, const semantics::Query& query,

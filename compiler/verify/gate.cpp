@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 #include <mutex>
 
-#include "compiler/verify/cache.hpp"
-#include "support/files.hpp"
+#include "compiler/semantics/executor.hpp"
+#include "compiler/verify/examiner.hpp"
 #include "support/threads.hpp"
 
 namespace skerry::verify {
@@ -15,150 +16,6 @@ namespace {
 using dsl::RuleId;
 using semantics::Expansion;
 using semantics::Obligation;
-using semantics::Query;
-
-std::string at(const Obligation& obligation) {
-  return obligation.types.empty() ? "" : " at " + obligation.types;
-}
-
-// The verdict on the obligations of one expansion.
-struct Finding {
-  Outcome outcome;
-  const Obligation* failed = nullptr;
-  std::set<RuleId> possible;  // The rules on some path whose assumption can hold.
-  std::set<RuleId> assumed;   // Those of them on a path that is assumed.
-};
-
-class Examiner {
- public:
-  Examiner(const dsl::Program& program, Expansion& expansion, unsigned budget)
-      : program_(program), expansion_(expansion), prover_(expansion.graph, budget) {}
-
-  Finding examine(const Cache& cache, std::string& cache_failure) {
-    const std::vector<Obligation>& obligations = expansion_.obligations;
-    const bool is_plain = std::ranges::none_of(
-        obligations, [](const Obligation& o) { return o.is_assumed || o.meaningless; });
-    const std::string key = fingerprint(expansion_);
-    std::optional<Proof> proof = is_plain ? cache.load(key) : std::nullopt;
-    outcome().is_cached = proof && proof->is_possible.size() == obligations.size();
-    if (!proof || !outcome().is_cached) proof = prove_all();
-    if (finding_.failed != nullptr) return std::move(finding_);
-    try {
-      if (is_plain && !outcome().is_cached) cache.store(key, *proof);
-    } catch (const Failure& failure) {
-      cache_failure = failure.what();
-    }
-    summarise(*proof);
-    return std::move(finding_);
-  }
-
- private:
-  Outcome& outcome() { return finding_.outcome; }
-
-  static std::vector<const Query*> queries(const Obligation& obligation) {
-    std::vector<const Query*> all;
-    all.reserve(obligation.side_conditions.size() + 1);
-    for (const Query& query : obligation.side_conditions) all.push_back(&query);
-    all.push_back(&obligation.refinement);
-    return all;
-  }
-
-  void fail(const Obligation& obligation, State state, std::string reason) {
-    if (state <= outcome().state) return;
-    finding_.failed = &obligation;
-    outcome().state = state;
-    outcome().reason = std::move(reason);
-    outcome().notes.clear();
-    for (const RuleId helper : obligation.rules | std::views::drop(1)) {
-      const dsl::Rule& rule = program_.rules[helper];
-      outcome().notes.push_back({rule.location, fmt::format("through the rule '{}'", rule.name)});
-    }
-  }
-
-  // Returns whether the obligation is refuted.
-  bool attempt(const Obligation& obligation, bool only_test) {
-    for (const Query* query : queries(obligation)) {
-      const Verdict verdict =
-          only_test ? prover_.test(*query, obligation) : prover_.prove(*query, obligation);
-      if (verdict.kind == Verdict::Kind::Fails) {
-        Counterexample found =
-            explain(program_, expansion_.graph, obligation, *query, verdict.counterexample);
-        fail(obligation, State::Refuted,
-             fmt::format("is refuted{}: {}", at(obligation), found.reason));
-        outcome().counterexample = std::move(found);
-        return true;
-      }
-      if (verdict.kind == Verdict::Kind::Unknown && !only_test) {
-        fail(obligation, State::Unknown,
-             fmt::format("is unknown{}: the solver's budget ran out", at(obligation)));
-      }
-    }
-    return false;
-  }
-
-  Proof prove_all() {
-    const std::vector<Obligation>& obligations = expansion_.obligations;
-    // A cheap refutation at any type comes before a costly proof at another.
-    for (const Obligation& obligation : obligations) {
-      if (!obligation.meaningless && attempt(obligation, true)) return {};
-    }
-    for (const Obligation& obligation : obligations) {
-      if (obligation.is_assumed) continue;
-      if (obligation.meaningless) {
-        fail(obligation, State::Unknown, "is unknown: " + obligation.meaningless->message);
-        outcome().notes.push_back({obligation.meaningless->location, "this has no meaning"});
-      } else {
-        attempt(obligation, false);
-      }
-      if (finding_.failed != nullptr) return {};
-    }
-    Proof proof;
-    std::set<RuleId> shown;
-    for (const Obligation& obligation : obligations) {
-      proof.is_equality = proof.is_equality && is_equality(obligation);
-      const bool is_needed =
-          shown.empty() ||
-          std::ranges::any_of(obligation.rules, [&](RuleId rule) { return !shown.contains(rule); });
-      // A guard too hard to satisfy is not thereby vacuous, and the rule is proved either way.
-      proof.is_possible.push_back(is_needed &&
-                                  prover_.is_possible(obligation) != Answer::Unsatisfiable);
-      if (proof.is_possible.back()) shown.insert(obligation.rules.begin(), obligation.rules.end());
-    }
-    return proof;
-  }
-
-  bool is_equality(const Obligation& obligation) {
-    if (obligation.meaningless) return false;
-    if (!obligation.converse) return true;
-    return prover_.prove(*obligation.converse, obligation).kind == Verdict::Kind::Holds;
-  }
-
-  void summarise(const Proof& proof) {
-    outcome().is_equality = proof.is_equality;
-    outcome().obligations = expansion_.obligations.size();
-    for (std::size_t i = 0; i < proof.is_possible.size(); ++i) {
-      const Obligation& obligation = expansion_.obligations[i];
-      if (!obligation.types.empty() && std::ranges::count(outcome().types, obligation.types) == 0) {
-        outcome().types.push_back(obligation.types);
-      }
-      if (proof.is_possible[i])
-        finding_.possible.insert(obligation.rules.begin(), obligation.rules.end());
-      if (obligation.is_assumed)
-        finding_.assumed.insert(obligation.rules.begin(), obligation.rules.end());
-    }
-    if (std::ranges::count(proof.is_possible, true) == 0) {
-      outcome().state = State::Vacuous;
-      outcome().reason = "is vacuous: its pattern and guards can hold at no type";
-    } else if (!finding_.assumed.empty()) {
-      outcome().state = State::Assumed;
-    }
-  }
-
-  const dsl::Program& program_;
-  Expansion& expansion_;
-  Prover prover_;
-  Finding finding_;
-};
 
 // The verdict on a rule of a term that has no goal of its own, from those on its callers.
 Outcome helper_outcome(const dsl::Program& program, const semantics::Model& model, RuleId id,
@@ -202,6 +59,7 @@ Outcome helper_outcome(const dsl::Program& program, const semantics::Model& mode
 // The alternatives of an or-pattern make one entry.
 void absorb(Outcome& whole, Outcome part) {
   part.obligations += whole.obligations;
+  whole.seconds = part.seconds += whole.seconds;
   part.is_equality = part.is_equality && whole.is_equality;
   part.is_cached = part.is_cached && whole.is_cached;
   if (part.state > whole.state) {
@@ -225,7 +83,7 @@ void report_failure(const Outcome& outcome, std::string_view what, Diagnostics& 
 class Gate {
  public:
   Gate(const dsl::Program& program, semantics::Model& model, const Options& options)
-      : program_(program), model_(model), options_(options), callers_(program.rules.size()) {
+      : program_(program), model_(model), options_(options), callers_(program.rules.size()), laws_(model.laws.size()) {
     findings_.resize(program.rules.size());
     report_.is_refinement.resize(program.rules.size());
   }
@@ -233,19 +91,26 @@ class Gate {
   Report run() {
     plan();
     std::mutex mutex;
+    std::size_t done = 0;
     const Cache cache(options_.cache);
     parallel_for(tasks_.size(), options_.threads, [&](std::size_t i) {
-      std::string failure;
-      Finding finding =
-          Examiner(program_, *tasks_[i].expansion, options_.budget).examine(cache, failure);
-      finding.outcome.name = tasks_[i].finding->outcome.name;
-      finding.outcome.location = tasks_[i].finding->outcome.location;
-      *tasks_[i].finding = std::move(finding);
+      const Task& task = tasks_[i];
+      const auto t0 = std::chrono::steady_clock::now();
+      Finding finding = examine(program_, model_, *task.expansion, cache, options_.budget);
+      finding.outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - t0).count();
+      finding.outcome.name = task.finding->outcome.name;
+      finding.outcome.location = task.finding->outcome.location;
+      *task.finding = std::move(finding);
       const std::lock_guard lock(mutex);
-      if (!failure.empty()) report_.cache_failure = failure;
+      if (!task.finding->cache_failure.empty()) report_.cache_failure = task.finding->cache_failure;
+      if (options_.progress) options_.progress(++done, tasks_.size());
     });
+    for (const RuleId id : program_.rules.ids()) doubt_citations(id);
     for (const RuleId id : program_.rules.ids()) add_rule(id);
-    for (Finding& law : laws_) report_.laws.push_back(std::move(law.outcome));
+    for (std::size_t i = 0; i < laws_.size(); ++i) {
+      if (!is_wanted(i)) continue;
+      (model_.laws[i].is_lemma ? report_.lemmas : report_.laws).push_back(std::move(laws_[i].outcome));
+    }
     return std::move(report_);
   }
 
@@ -255,12 +120,31 @@ class Gate {
     Finding* finding;
   };
 
-  bool is_root(RuleId id) const {
-    return semantics::has_goal(program_.terms[program_.rules[id].term]);
-  }
+  bool is_root(RuleId id) const { return model_.has_goal(program_, program_.rules[id].term); }
   bool is_in_shard(std::size_t index) const { return index % options_.shards == options_.shard; }
-  bool is_in_shard(RuleId id) const {
-    return is_in_shard(program_.rules[id].syntax - program_.syntax.rules.data());
+  bool is_wanted(RuleId id) const {
+    const dsl::Rule& rule = program_.rules[id];
+    return is_in_shard(rule.syntax - program_.syntax.rules.data()) &&
+           is_selected(options_.only, program_, rule);
+  }
+  bool is_wanted(std::size_t law) const {
+    return is_in_shard(law) && is_selected(options_.only, model_.laws[law].name.text);
+  }
+
+  // A proof that leans on a lemma is worth no more than the lemma.
+  void doubt_citations(RuleId id) {
+    Finding& finding = findings_[id];
+    if (!is_root(id) || finding.failed != nullptr) return;
+    const Expansion& expansion = *model_.expansions[id];
+    for (std::size_t i = 0; i < laws_.size() && !expansion.obligations.empty(); ++i) {
+      const semantics::Law& law = model_.laws[i];
+      if (!law.is_lemma || laws_[i].failed == nullptr || !expansion.lemmas.contains(law.name.text))
+        continue;
+      finding.failed = expansion.obligations.data();
+      finding.outcome.state = State::Unknown;
+      finding.outcome.reason =
+          fmt::format("is unknown: it cites the lemma '{}', which is not proved", law.name.text);
+    }
   }
 
   void plan() {
@@ -271,11 +155,11 @@ class Gate {
       // These have been shown impossible.
       std::erase_if(expansion.obligations,
                     [](const Obligation& o) { return o.ill_typed.has_value(); });
-      if (is_in_shard(id)) wanted.insert(id);
+      if (is_wanted(id)) wanted.insert(id);
       for (const auto& used : expansion.instances) {
         callers_[used.first].push_back(id);
         // A helper's rule is proved by proving its callers, in whatever shard they are.
-        if (is_in_shard(used.first)) wanted.insert(id);
+        if (is_wanted(used.first)) wanted.insert(id);
       }
     }
     for (const RuleId id : wanted) {
@@ -283,14 +167,15 @@ class Gate {
       findings_[id].outcome.location = program_.rules[id].location;
       tasks_.push_back({model_.expansions[id].get(), &findings_[id]});
     }
-    for (std::size_t i = 0; i < model_.laws.size(); ++i) {
+    for (std::size_t i = 0; i < laws_.size(); ++i) {
       semantics::Law& law = model_.laws[i];
-      const auto& commutation = program_.operators[law.op].commutation;
-      if (!is_in_shard(i) || !commutation) continue;
-      Outcome& outcome = laws_.emplace_back().outcome;
-      outcome.name = program_.name(law.op);
-      outcome.location = commutation->location;
-      tasks_.push_back({&law.expansion, &laws_.back()});
+      const auto cites = [&](RuleId id) {
+        return model_.expansions[id]->lemmas.contains(law.name.text);
+      };
+      if (!is_wanted(i) && !(law.is_lemma && std::ranges::any_of(wanted, cites))) continue;
+      laws_[i].outcome.name = law.name.text;
+      laws_[i].outcome.location = law.name.location;
+      tasks_.push_back({&law.expansion, &laws_[i]});
     }
     // The longest first, so that the cores finish together.
     std::ranges::stable_sort(tasks_, std::greater(),
@@ -298,8 +183,14 @@ class Gate {
   }
 
   void add_rule(RuleId id) {
-    if (!is_in_shard(id)) return;
+    if (!is_wanted(id)) return;
     const dsl::Rule& rule = program_.rules[id];
+    const Expansion* expansion = model_.expansions[id].get();
+    if (model_.annotations.is_skipped(rule) ||
+        (is_root(id) && expansion->is_skipped && expansion->obligations.empty())) {
+      ++report_.skipped;
+      return;
+    }
     Outcome outcome = is_root(id) ? findings_[id].outcome
                                   : helper_outcome(program_, model_, id, findings_, callers_[id]);
     outcome.name = rule.name;
@@ -309,7 +200,7 @@ class Gate {
                                                : "it uses a rule that is assumed";
     }
     report_.is_refinement[id] = !outcome.is_equality;
-    if (id.index() > 0 && program_.rules[RuleId(id.index() - 1)].syntax == rule.syntax) {
+    if (std::exchange(last_added_, rule.syntax) == rule.syntax) {
       absorb(report_.rules.back(), std::move(outcome));
     } else {
       report_.rules.push_back(std::move(outcome));
@@ -321,9 +212,10 @@ class Gate {
   const Options& options_;
   Store<RuleId, std::vector<RuleId>> callers_;
   Store<RuleId, Finding> findings_;
-  std::deque<Finding> laws_;
+  std::vector<Finding> laws_;
   std::vector<Task> tasks_;
   Report report_;
+  const dsl::RuleSyntax* last_added_ = nullptr;
 };
 
 }  // namespace
@@ -335,7 +227,18 @@ std::string_view name_of(State state) {
 
 bool Report::passes() const {
   const auto is_good = [](const Outcome& outcome) { return outcome.state <= State::Assumed; };
-  return std::ranges::all_of(rules, is_good) && std::ranges::all_of(laws, is_good);
+  return std::ranges::all_of(rules, is_good) && std::ranges::all_of(laws, is_good) && std::ranges::all_of(lemmas, is_good);
+}
+
+bool is_selected(const std::vector<std::string>& only, std::string_view name) {
+  return only.empty() || std::ranges::any_of(only, [&](const std::string& wanted) {
+           return name == wanted || name.starts_with(wanted + ".");
+         });
+}
+
+bool is_selected(const std::vector<std::string>& only, const dsl::Program& program,
+                 const dsl::Rule& rule) {
+  return is_selected(only, rule.name) || is_selected(only, program.terms[rule.term].name.text);
 }
 
 void check_right_sides(const dsl::Program& program, semantics::Model& model,
@@ -369,7 +272,8 @@ bool are_disjoint(const dsl::Program& program, const semantics::Model& model, Ru
   }
   if (!has_meaning) return false;
   Expansion expansion;
-  semantics::Exploration exploration = {program, model.meanings, expansion};
+  semantics::Exploration exploration = {program, model.meanings, model.annotations, expansion};
+  exploration.chooses_widths = false;
   Prover prover(expansion.graph, default_budget / 10);
   std::size_t paths = 0;
   do {
@@ -388,6 +292,7 @@ Report run_gate(const dsl::Program& program, semantics::Model& model, const Opti
   for (const Outcome& outcome : report.rules) report_failure(outcome, "rule", diagnostics);
   for (const Outcome& outcome : report.laws)
     report_failure(outcome, "the commutativity of", diagnostics);
+  for (const Outcome& outcome : report.lemmas) report_failure(outcome, "lemma", diagnostics);
   return report;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,9 +24,12 @@ struct Options {
   std::filesystem::path cache;  // Empty for none.
   unsigned shard = 0;           // From 0.
   unsigned shards = 1;
+  std::vector<std::string> only;  // If there are any, the names of the rules to prove.
+  // Told how many proofs are done, and of how many. Calls do not overlap.
+  std::function<void(std::size_t, std::size_t)> progress;
 };
 
-// The verdict on one rule, or on one operator's `commutative` clause.
+// The verdict on one rule, one lemma, or one operator's `commutative` clause.
 struct Outcome {
   std::string name;
   Location location;
@@ -34,6 +38,7 @@ struct Outcome {
   bool is_equality = true;  // Otherwise the right side only refines the left.
   bool is_cached = true;
   std::size_t obligations = 0;
+  double seconds = 0;
   std::vector<std::string> types{};
   std::string reason{};  // Unless it is proved.
   std::optional<Counterexample> counterexample{};
@@ -43,11 +48,19 @@ struct Outcome {
 struct Report {
   std::vector<Outcome> rules;  // In source order.
   std::vector<Outcome> laws;
+  std::vector<Outcome> lemmas;
+  std::size_t skipped = 0;  // Rules left out for their tags.
   Store<dsl::RuleId, bool> is_refinement;
   std::string cache_failure;  // Why proofs could not be kept, if they could not.
 
   bool passes() const;
 };
+
+// Whether `only` is empty or has this name, which may be that of a `for` before its row is added.
+bool is_selected(const std::vector<std::string>& only, std::string_view name);
+// The same, by the rule's name or by its term's.
+bool is_selected(const std::vector<std::string>& only, const dsl::Program& program,
+                 const dsl::Rule& rule);
 
 // Reports each right side that is ill typed at types where its rule can match.
 void check_right_sides(const dsl::Program& program, semantics::Model& model,

@@ -6,11 +6,11 @@
 #include <set>
 
 #include "compiler/semantics/obligation.hpp"
-#include "compiler/verify/solver.hpp"
+#include "compiler/verify/ladder.hpp"
 
 namespace skerry::verify {
 
-// About 20 seconds.
+// Up to about 20 seconds for each encoding.
 inline constexpr unsigned default_budget = 30'000'000;
 
 struct Verdict {
@@ -21,26 +21,30 @@ struct Verdict {
 
 class Prover {
  public:
-  Prover(ExprGraph& graph, unsigned budget) : graph_(graph), solver_(graph), budget_(budget) {}
+  Prover(ExprGraph& graph, unsigned budget)
+      : graph_(graph), solver_(graph), ladder_(graph, solver_), budget_(budget) {}
 
   // Tries edge and random inputs only. Never says that the query holds.
   Verdict test(const semantics::Query& query, const semantics::Obligation& obligation);
   Verdict prove(const semantics::Query& query, const semantics::Obligation& obligation);
   // Whether the obligation's assumption can hold.
   Answer is_possible(const semantics::Obligation& obligation);
+  // A counterexample whose values are as near to 0, 1, -1 and the extremes as can be found.
+  Assignment shrink(const semantics::Query& query, Assignment counterexample);
+  // For another solver. It is unsatisfiable just if the query holds.
+  std::string script(const semantics::Query& query);
 
  private:
+  ExprId premise(const semantics::Query& query);
   ExprId with_witnesses(const semantics::Query& query);
   Verdict replay(const semantics::Query& query, Assignment assignment);
-  Solution climb(ExprId formula, ExprId assumption, std::span<const ExprId> immediates);
-  std::optional<Solution> split(ExprId formula, ExprId assumption, ExprId variable);
-  ExprId abstract(ExprId formula);
 
   ExprGraph& graph_;
   Solver solver_;
+  Ladder ladder_;
   unsigned budget_;
-  std::set<ExprId> unsatisfiable_;
   std::set<ExprId> possible_;
+  std::set<std::pair<ExprId, ExprId>> tested_;
 };
 
 }  // namespace skerry::verify

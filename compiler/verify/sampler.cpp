@@ -3,12 +3,21 @@
 #include <array>
 #include <cmath>
 
+#include "compiler/semantics/exact.hpp"
+
 namespace skerry::verify {
 
 using semantics::ExprId;
 using semantics::Wide;
 
+Wide Sampler::number(unsigned width) {
+  const Wide whole = bits::as_signed(random_() % 4 == 0 ? value(32) : Wide(random_() % 16) - 4, 32);
+  if (width == semantics::integer_width) return whole;
+  return exact::Fraction{whole, 1 + random_() % 4}.real();
+}
+
 Wide Sampler::plain_value(unsigned width) {
+  if (semantics::is_exact(width)) return number(width);
   const Wide least = Wide(1) << (width - 1);
   const std::array<Wide, 6> values = {0, 1, ~Wide(), least, least - 1, 2};
   return values[random_() % values.size()] & bits::ones<Wide>(width);
@@ -24,6 +33,7 @@ Wide Sampler::float_value(unsigned width) {
 }
 
 Wide Sampler::value(unsigned width) {
+  if (semantics::is_exact(width)) return number(width);
   Wide out;
   switch (random_() % 8) {
     case 0: return plain_value(width);

@@ -23,6 +23,7 @@ class Sampler {
               semantics::Assignment& assignment);
 
  private:
+  semantics::Wide number(unsigned width);
   semantics::Wide plain_value(unsigned width);
   semantics::Wide float_value(unsigned width);
 

@@ -7,16 +7,24 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "compiler/semantics/exact.hpp"
+
 namespace skerry::verify {
 
 using semantics::Expr;
+using semantics::integer_width;
+using semantics::is_exact;
 using semantics::Op;
+using semantics::real_width;
 using semantics::Wide;
 
 namespace {
 
 // The resource limit does not stop every procedure of Z3, so a clock stands far behind it.
 unsigned backstop_milliseconds(unsigned budget) { return std::max(60'000U, budget / 50); }
+
+// The other operations on floats are encoded on their bits.
+bool uses_float_theory(Op op) { return is_float(op) && op <= Op::FFromFloat && op != Op::FLess; }
 
 struct FloatFormat {
   explicit FloatFormat(unsigned width)
@@ -32,7 +40,8 @@ struct FloatFormat {
 
 class Solver::Encoding {
  public:
-  explicit Encoding(const ExprGraph& graph) : graph_(graph) {}
+  // A portable encoding uses only what SMT-LIB defines.
+  Encoding(const ExprGraph& graph, bool is_portable) : graph_(graph), is_portable_(is_portable) {}
 
   z3::context& context() { return context_; }
 
@@ -57,6 +66,13 @@ class Solver::Encoding {
   Wide value(const z3::model& model, ExprId id) {
     Wide out;
     const unsigned width = graph_.width(id);
+    if (is_exact(width)) {
+      z3::expr number = model.eval(encode(id), true);
+      if (number.is_algebraic()) number = number.algebraic_lower(20);
+      const auto part = [](const z3::expr& e) { return exact::parse_decimal(Z3_get_numeral_string(e.ctx(), e)); };
+      if (width == integer_width) return part(number);
+      return exact::Fraction{part(number.numerator()), part(number.denominator())}.real();
+    }
     for (unsigned low = 0; low < width; low += 64) {
       const z3::expr part = vector(id).extract(std::min(width, low + 64) - 1, low);
       out.limb[low / 64] = model.eval(part, true).get_numeral_uint64();
@@ -64,19 +80,60 @@ class Solver::Encoding {
     return out;
   }
 
-  z3::solver solver(const char* logic, unsigned budget) {
-    z3::solver made(context_, logic);
+  z3::solver solver(std::span<const ExprId> cone, bool is_quantified, unsigned budget) {
+    const auto has = [&](const auto& test) {
+      return std::ranges::any_of(cone, [&](ExprId id) { return test(graph_[id]); });
+    };
+    const bool has_floats = has([](const Expr& e) { return uses_float_theory(e.op); });
+    const bool has_bits = has([](const Expr& e) { return e.width > 1 && !is_exact(e.width); });
+    const bool has_integers = has([](const Expr& e) { return e.width == integer_width; });
+    const bool has_reals = has([](const Expr& e) { return e.width == real_width; });
     z3::params parameters(context_);
     parameters.set("rlimit", budget);
     parameters.set("timeout", backstop_milliseconds(budget));
+    parameters.set("ctrl_c", false);  // Ctrl-C ends the run, and not just one query.
+    z3::solver made(context_, z3::solver::simple());
+    if (is_quantified) {
+      made = z3::solver(context_, has_floats || has_integers || has_reals ? "ALL" : "BV");
+    } else if (has_reals && !has_integers && !has_bits) {
+      made = z3::tactic(context_, "qfnra-nlsat").mk_solver();
+    } else if (has_integers || has_reals) {
+      parameters.set("arith.solver", 2U);
+    } else {
+      made = z3::solver(context_, has_floats ? "QF_FPBV" : "QF_BV");
+    }
     made.set(parameters);
     return made;
+  }
+
+  z3::expr for_all(std::span<const ExprId> variables, ExprId formula) {
+    z3::expr term = truth(formula);
+    for (const ExprId variable : variables) term = z3::forall(encode(variable), term);
+    return term;
+  }
+
+  // In a script, a float's bits are a function that is known only to be undone by `to_fp`.
+  std::vector<z3::expr> axioms(bool is_quantified) {
+    std::vector<z3::expr> all;
+    for (z3::expr number : floats_) {
+      const z3::sort sort = number.get_sort();
+      if (is_quantified) number = context_.constant("f", sort);
+      const z3::expr same = wrap(Z3_mk_fpa_to_fp_bv(context_, bits_of(number), sort));
+      const z3::expr axiom = wrap(Z3_mk_eq(context_, same, number));
+      all.push_back(is_quantified ? z3::forall(number, axiom) : axiom);
+    }
+    return all;
   }
 
   z3::expr encode(ExprId id) {
     if (const auto found = terms_.find(id.index()); found != terms_.end()) return found->second;
     const Expr expr = graph_[id];
-    z3::expr term = is_float(expr.op) ? encode_float(expr) : encode_bits(id, expr);
+    const bool is_on_numbers =
+        is_exact(expr.width) || (expr.slots[0] && is_exact(graph_.width(expr.operands().back())));
+    z3::expr term = is_on_numbers                ? encode_number(id, expr)
+                    : expr.op == Op::FLess       ? float_less(expr)
+                    : is_float(expr.op)          ? encode_float(expr)
+                                                 : encode_bits(id, expr);
     terms_.emplace(id.index(), term);
     return term;
   }
@@ -85,6 +142,53 @@ class Solver::Encoding {
   z3::expr wrap(Z3_ast ast) {
     context_.check_error();
     return {context_, ast};
+  }
+
+  z3::expr convert(ExprId id, unsigned to) {
+    const unsigned from = graph_.width(id);
+    const z3::expr a = vector(id);
+    if (!is_exact(to)) return z3::int2bv(to, a);
+    if (is_exact(from)) return to == real_width ? z3::to_real(a) : wrap(Z3_mk_real2int(context_, a));
+    return z3::ite(a < 0, -z3::bv2int(~a, false) - 1, z3::bv2int(a, false));
+  }
+
+  z3::expr encode_number(ExprId id, const Expr& expr) {
+    const bool is_real = expr.width == real_width;
+    if (expr.op == Op::Constant) {
+      return is_real ? context_.real_val(exact::fraction_text(graph_.value(id)).c_str())
+                     : context_.int_val(exact::decimal(graph_.value(id)).c_str());
+    }
+    if (expr.op == Op::Variable) {
+      return context_.constant(fmt::format("{}{}", is_real ? 'r' : 'n', expr.parameter).c_str(),
+                               is_real ? context_.real_sort() : context_.int_sort());
+    }
+    if (expr.op == Op::Convert) return convert(expr.slots[0], expr.width);
+    const z3::expr a = expr.op == Op::If ? truth(expr.slots[0]) : encode(expr.slots[0]);
+    const z3::expr b = encode(expr.slots[1]);
+    switch (expr.op) {
+      case Op::If: return z3::ite(a, b, encode(expr.slots[2]));
+      case Op::Equal: return a == b;
+      case Op::Slt: return a < b;
+      case Op::Add: return a + b;
+      case Op::Sub: return a - b;
+      case Op::Mul: return a * b;
+      default: assert(expr.op == Op::Divide);
+    }
+    if (graph_.is_constant(expr.slots[1]) && !graph_.is(expr.slots[1], 0)) return a / b;
+    return z3::ite(b == 0, b, a / b);
+  }
+
+  // Floats of one sign are ordered as their bits are.
+  z3::expr float_less(const Expr& expr) {
+    const unsigned n = graph_.width(expr.slots[0]);
+    const z3::expr infinity = context_.bv_val(bits::to_float(HUGE_VAL, n), n - 1);
+    const z3::expr a = vector(expr.slots[0]);
+    const z3::expr b = vector(expr.slots[1]);
+    const z3::expr x = a.extract(n - 2, 0);
+    const z3::expr y = b.extract(n - 2, 0);
+    const z3::expr are_ordered = z3::ule(x, infinity) && z3::ule(y, infinity);
+    return are_ordered && z3::ite(a < 0, z3::ite(b < 0, z3::ult(y, x), (x | y) != 0),
+                                  b >= 0 && z3::ult(x, y));
   }
 
   z3::expr encode_logic(const Expr& expr) {
@@ -185,12 +289,20 @@ class Solver::Encoding {
     return wrap(Z3_mk_fpa_to_fp_bv(context_, term, float_sort(graph_.width(id))));
   }
 
+  z3::expr bits_of(const z3::expr& number) {
+    if (!is_portable_) return wrap(Z3_mk_fpa_to_ieee_bv(context_, number));
+    const z3::sort sort = number.get_sort();
+    const unsigned width = sort.fpa_ebits() + sort.fpa_sbits();
+    return context_.function(fmt::format("bits{}", width).c_str(), sort, context_.bv_sort(width))(number);
+  }
+
   // Z3's floats have one NaN, whose bits it leaves open. Ours is the canonical one.
   z3::expr as_bits(Z3_ast ast, unsigned width) {
     const z3::expr number = wrap(ast);
     const z3::expr is_nan = wrap(Z3_mk_fpa_is_nan(context_, number));
     const z3::expr canonical = context_.bv_val(bits::to_float(NAN, width), width);
-    return z3::ite(is_nan, canonical, wrap(Z3_mk_fpa_to_ieee_bv(context_, number)));
+    if (is_portable_) floats_.push_back(number);
+    return z3::ite(is_nan, canonical, bits_of(number));
   }
 
   // Z3's own conversion is undefined out of range, so this one shifts the significand itself.
@@ -241,7 +353,7 @@ class Solver::Encoding {
       case Op::FFloor: return round(Z3_mk_fpa_rtn(c));
       case Op::FTrunc: return round(Z3_mk_fpa_rtz(c));
       case Op::FNearest: return round(even);
-      case Op::FLess: return wrap(Z3_mk_fpa_lt(c, a, b));
+      
       default:
         assert(expr.op == Op::FFromFloat);
         return as_bits(Z3_mk_fpa_to_fp_float(c, even, a, float_sort(n)), n);
@@ -271,7 +383,9 @@ class Solver::Encoding {
   }
 
   const ExprGraph& graph_;
+  bool is_portable_;
   z3::context context_;
+  std::vector<z3::expr> floats_;
   std::unordered_map<std::uint32_t, z3::expr> terms_;
 };
 
@@ -283,7 +397,7 @@ Solver::Encoding& Solver::encoding() {
   // Without this, the bits of a NaN become an uninterpreted function, which the SAT core cannot
   // take.
   std::call_once(once, [] { z3::set_param("rewriter.hi_fp_unspecified", true); });
-  if (!encoding_) encoding_ = std::make_unique<Encoding>(graph_);
+  if (!encoding_) encoding_ = std::make_unique<Encoding>(graph_, false);
   return *encoding_;
 }
 
@@ -293,16 +407,17 @@ Solution Solver::solve(ExprId formula, unsigned budget, std::span<const ExprId> 
   }
   Encoding& z = encoding();
   const std::vector<ExprId> cone = graph_.cone(formula);
-  const bool has_floats = std::ranges::any_of(
-      cone, [&](ExprId id) { return is_float(graph_[id].op) && graph_[id].op < Op::FFromSigned; });
   try {
-    z3::expr term = z.truth(formula);
-    for (const ExprId variable : universal) term = z3::forall(z.encode(variable), term);
-    const char* logic = has_floats ? "QF_FPBV" : "QF_BV";
-    if (!universal.empty()) logic = has_floats ? "ALL" : "BV";
-    z3::solver solver = z.solver(logic, budget);
+    const z3::expr term = z.for_all(universal, formula);
+    z3::solver solver = z.solver(cone, !universal.empty(), budget);
     solver.add(term);
     const z3::check_result result = solver.check();
+    const z3::stats counts = solver.statistics();
+    for (unsigned i = 0; i < counts.size(); ++i) {
+      if (counts.key(i) != "rlimit count") continue;
+      spent_ = counts.is_uint(i) ? counts.uint_value(i) : static_cast<std::uint64_t>(counts.double_value(i));
+    }
+    if (getenv("SKERRY_DEBUG")) fmt::print(stderr, "    z3 {} nodes -> {} spent {} at {:.3f}\n", cone.size(), int(result), spent_, clock() / 1e6);
     if (result != z3::sat) return {result == z3::unsat ? Answer::Unsatisfiable : Answer::Unknown};
     Solution solution = {Answer::Satisfiable};
     const z3::model model = solver.get_model();
@@ -312,26 +427,25 @@ Solution Solver::solve(ExprId formula, unsigned budget, std::span<const ExprId> 
     return solution;
   } catch (const z3::exception&) {
     // Some of Z3's procedures throw when the budget runs out.
+    spent_ += budget;
+    return {};
+  } catch (const exact::TooLarge&) {
     return {};
   }
 }
 
-bool Solver::enumerate(ExprId formula, ExprId variable, std::size_t most, unsigned budget,
-                       std::vector<Wide>& values) {
-  Encoding& z = encoding();
-  try {
-    z3::solver solver = z.solver("QF_BV", budget);
-    solver.push();  // Selects the incremental solver, which keeps what it has learnt.
-    solver.add(z.truth(formula));
-    for (z3::check_result result = solver.check(); result != z3::unsat; result = solver.check()) {
-      if (result == z3::unknown || values.size() == most) return false;
-      values.push_back(z.value(solver.get_model(), variable));
-      solver.add(z.vector(variable) != z.constant(values.back(), graph_.width(variable)));
-    }
-    return true;
-  } catch (const z3::exception&) {
-    return false;
+std::string Solver::script(ExprId formula, ExprId always, std::span<const ExprId> universal) {
+  Encoding z(graph_, true);
+  z3::solver solver(z.context(), z3::solver::simple());
+  solver.add(z.truth(formula));
+  if (!universal.empty()) solver.add(z.for_all(universal, always));
+  for (const z3::expr& axiom : z.axioms(!universal.empty())) solver.add(axiom);
+  std::string text = solver.to_smt2();
+  text.erase(0, text.find("(set-info"));
+  for (std::size_t at = 0; (at = text.find("(bv2int", at)) != std::string::npos;) {
+    text.replace(at, 7, "(bv2nat");
   }
+  return "(set-logic ALL)\n" + text;
 }
 
 std::string Solver::version() { return Z3_get_full_version(); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -34,10 +35,12 @@ class Solver {
   // `budget` is in Z3's resource units: about 1.5 million a second.
   Solution solve(ExprId formula, unsigned budget, std::span<const ExprId> universal = {});
 
-  // Every value that `variable` has in some solution of `formula`. Returns false if there are more
-  // than `most`, or the budget runs out.
-  bool enumerate(ExprId formula, ExprId variable, std::size_t most, unsigned budget,
-                 std::vector<semantics::Wide>& values);
+  // The units used so far.
+  std::uint64_t spent() const { return spent_; }
+
+  // An SMT-LIB script that asks for a solution of `formula`, and of `always` whatever values the
+  // variables in `universal` take.
+  std::string script(ExprId formula, ExprId always, std::span<const ExprId> universal);
 
   static std::string version();
 
@@ -47,6 +50,7 @@ class Solver {
 
   const ExprGraph& graph_;
   std::unique_ptr<Encoding> encoding_;  // Made on first use: a context costs milliseconds.
+  std::uint64_t spent_ = 0;
 };
 
 }  // namespace skerry::verify
