@@ -25,7 +25,8 @@ ExprId canonical(ExprGraph& graph, ExprId formula) {
     const semantics::Expr& expr = graph[id];
     for (const ExprId operand : expr.operands()) {
       if (graph[operand].op != Op::Variable) continue;
-      const unsigned read = expr.op == Op::Extract ? expr.parameter + expr.width : graph.width(operand);
+      const unsigned read =
+          expr.op == Op::Extract ? expr.parameter + expr.width : graph.width(operand);
       widths[operand] = std::max(widths[operand], read);
     }
   }
@@ -129,7 +130,6 @@ Solution Ladder::solve(ExprId formula, unsigned budget, unsigned depth) {
     for (const Rung rung : rungs) {
       std::optional<Solution> solution = step(rung, formula, normal, budget / share + 1, depth);
       if (!solution) continue;
- if (getenv("SKERRY_DEBUG")) fprintf(stderr, "  depth %u rung %d -> %d\n", depth, int(rung), int(solution->answer));
       if (solution->answer == Answer::Unsatisfiable) {
         // Bit-blasting works on a narrow type whether or not it will on a wide one.
         if (rung != Rung::Plain || depth > 0) favourites_[depth] = rung;

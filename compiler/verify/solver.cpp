@@ -69,7 +69,9 @@ class Solver::Encoding {
     if (is_exact(width)) {
       z3::expr number = model.eval(encode(id), true);
       if (number.is_algebraic()) number = number.algebraic_lower(20);
-      const auto part = [](const z3::expr& e) { return exact::parse_decimal(Z3_get_numeral_string(e.ctx(), e)); };
+      const auto part = [](const z3::expr& e) {
+        return exact::parse_decimal(Z3_get_numeral_string(e.ctx(), e));
+      };
       if (width == integer_width) return part(number);
       return exact::Fraction{part(number.numerator()), part(number.denominator())}.real();
     }
@@ -130,10 +132,10 @@ class Solver::Encoding {
     const Expr expr = graph_[id];
     const bool is_on_numbers =
         is_exact(expr.width) || (expr.slots[0] && is_exact(graph_.width(expr.operands().back())));
-    z3::expr term = is_on_numbers                ? encode_number(id, expr)
-                    : expr.op == Op::FLess       ? float_less(expr)
-                    : is_float(expr.op)          ? encode_float(expr)
-                                                 : encode_bits(id, expr);
+    z3::expr term = is_on_numbers          ? encode_number(id, expr)
+                    : expr.op == Op::FLess ? float_less(expr)
+                    : is_float(expr.op)    ? encode_float(expr)
+                                           : encode_bits(id, expr);
     terms_.emplace(id.index(), term);
     return term;
   }
@@ -148,7 +150,8 @@ class Solver::Encoding {
     const unsigned from = graph_.width(id);
     const z3::expr a = vector(id);
     if (!is_exact(to)) return z3::int2bv(to, a);
-    if (is_exact(from)) return to == real_width ? z3::to_real(a) : wrap(Z3_mk_real2int(context_, a));
+    if (is_exact(from))
+      return to == real_width ? z3::to_real(a) : wrap(Z3_mk_real2int(context_, a));
     return z3::ite(a < 0, -z3::bv2int(~a, false) - 1, z3::bv2int(a, false));
   }
 
@@ -187,8 +190,8 @@ class Solver::Encoding {
     const z3::expr x = a.extract(n - 2, 0);
     const z3::expr y = b.extract(n - 2, 0);
     const z3::expr are_ordered = z3::ule(x, infinity) && z3::ule(y, infinity);
-    return are_ordered && z3::ite(a < 0, z3::ite(b < 0, z3::ult(y, x), (x | y) != 0),
-                                  b >= 0 && z3::ult(x, y));
+    return are_ordered &&
+           z3::ite(a < 0, z3::ite(b < 0, z3::ult(y, x), (x | y) != 0), b >= 0 && z3::ult(x, y));
   }
 
   z3::expr encode_logic(const Expr& expr) {
@@ -293,7 +296,8 @@ class Solver::Encoding {
     if (!is_portable_) return wrap(Z3_mk_fpa_to_ieee_bv(context_, number));
     const z3::sort sort = number.get_sort();
     const unsigned width = sort.fpa_ebits() + sort.fpa_sbits();
-    return context_.function(fmt::format("bits{}", width).c_str(), sort, context_.bv_sort(width))(number);
+    return context_.function(fmt::format("bits{}", width).c_str(), sort,
+                             context_.bv_sort(width))(number);
   }
 
   // Z3's floats have one NaN, whose bits it leaves open. Ours is the canonical one.
@@ -353,7 +357,7 @@ class Solver::Encoding {
       case Op::FFloor: return round(Z3_mk_fpa_rtn(c));
       case Op::FTrunc: return round(Z3_mk_fpa_rtz(c));
       case Op::FNearest: return round(even);
-      
+
       default:
         assert(expr.op == Op::FFromFloat);
         return as_bits(Z3_mk_fpa_to_fp_float(c, even, a, float_sort(n)), n);
@@ -415,9 +419,9 @@ Solution Solver::solve(ExprId formula, unsigned budget, std::span<const ExprId> 
     const z3::stats counts = solver.statistics();
     for (unsigned i = 0; i < counts.size(); ++i) {
       if (counts.key(i) != "rlimit count") continue;
-      spent_ = counts.is_uint(i) ? counts.uint_value(i) : static_cast<std::uint64_t>(counts.double_value(i));
+      spent_ = counts.is_uint(i) ? counts.uint_value(i)
+                                 : static_cast<std::uint64_t>(counts.double_value(i));
     }
-    if (getenv("SKERRY_DEBUG")) fmt::print(stderr, "    z3 {} nodes -> {} spent {} at {:.3f}\n", cone.size(), int(result), spent_, clock() / 1e6);
     if (result != z3::sat) return {result == z3::unsat ? Answer::Unsatisfiable : Answer::Unknown};
     Solution solution = {Answer::Satisfiable};
     const z3::model model = solver.get_model();
