@@ -13,7 +13,7 @@ namespace {
 using Kind = Node::Kind;
 
 constexpr std::size_t max_alternatives = 1024;
-constexpr std::size_t max_pattern_size = 100'000;
+constexpr std::size_t max_pattern_size = 20'000;
 
 // The use of an extractor macro whose body is being checked.
 struct Expansion {

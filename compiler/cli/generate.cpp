@@ -33,6 +33,7 @@ emit::Options emit_options(const Arguments& arguments, const dsl::Program& progr
   options.provenance = "NOT VERIFIED: the proof gate was turned off with --no-verify.";
   options.roots = {library_directory(), fs::absolute(arguments.files[0]).parent_path()};
   options.line_directives = arguments.line_directives;
+  options.file_name = arguments.output.filename().string();
   options.evaluator = arguments.evaluator;
   options.includes = arguments.includes;
   options.base_namespace = arguments.base_namespace;
@@ -87,6 +88,8 @@ std::string generate(const Arguments& arguments, Compilation& compilation) {
     if (find_source(program.sources, path))
       throw Failure(fmt::format("'{}' is a rule file; it will not be overwritten", path.string()));
   }
+  if (arguments.output.lexically_normal() == arguments.depfile.lexically_normal())
+    throw Failure("-o and --depfile name the same file");
   emit::Options options = emit_options(arguments, program);
   std::string text;
   if (!arguments.dot.empty()) {

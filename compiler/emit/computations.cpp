@@ -231,6 +231,10 @@ const Computation& swap_function(Unit& unit, dsl::TermId term_id, unsigned param
   for (const semantics::Meaning& meaning : unit.model.meanings.of(term.op)) {
     const auto change =
         std::ranges::find(meaning.swapped, parameter, [](auto& pair) { return pair.first; });
+    if (is_unbounded(meaning.graph, change->second.leaves())) {
+      throw Mistake{op.commutation.value_or(dsl::Operator::Commutation()).location,
+                    "a matcher cannot compute this swap: it works on Int or Real"};
+    }
     variants.push_back({meaning.types, &meaning.graph, change->second, [&](unsigned variable) {
                           return op.variables.size() +
                                  op.parameters[meaning.inputs[variable].index].position;

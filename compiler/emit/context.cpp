@@ -150,6 +150,7 @@ class SkeletonWriter {
     out_.line("#include <stdexcept>\n");
     for (const std::string& include : unit_.options.includes)
       out_.line("#include \"{}\"\n", include);
+    hide_macros(names_, out_);
     out_.line("namespace {} {{\n", unit_.options.name_space);
     out_.open("struct Host");
     out_.line("using C = Host;\n");
@@ -162,6 +163,7 @@ class SkeletonWriter {
     for (const Member& member : members_.all()) write_function(member);
     out_.close("};\n");
     out_.line("static_assert(Context<Host>);\n\n}}  // namespace {}", unit_.options.name_space);
+    restore_macros(names_, out_);
   }
 
  private:

@@ -35,6 +35,24 @@ bool can_evaluate(const dsl::Operator& op, const Meaning& meaning) {
              0;
 }
 
+void refuse_unbounded(const dsl::Program& program, const Meaning& meaning) {
+  std::vector<ExprId> roots = {meaning.poison};
+  for (const auto* values : {&meaning.arguments, &meaning.results}) {
+    for (const semantics::Value& value : *values)
+      std::ranges::copy(value.leaves(), std::back_inserter(roots));
+  }
+  for (const Event& event : meaning.events)
+    roots.insert(roots.end(), {event.condition, event.target, event.value});
+  for (const Meaning::Input& input : meaning.inputs) roots.push_back(input.fallback);
+  std::erase(roots, ExprId());
+  if (!is_unbounded(meaning.graph, roots)) return;
+  const std::string types = semantics::describe_types(program, meaning.op, meaning.types);
+  throw Mistake{program.terms[program.operators[meaning.op].term].name.location,
+                fmt::format("--evaluator cannot run '{}'{}{}: it works on Int or Real, which have "
+                            "no bounds",
+                            program.name(meaning.op), types.empty() ? "" : " at ", types)};
+}
+
 void write_event(const Event& event, const semantics::ExprGraph& graph, FormulaWriter& formula,
                  Writer& out) {
   if (event.kind == Event::Kind::Load || event.kind == Event::Kind::Store) {
@@ -114,6 +132,7 @@ void write_evaluator(Unit& unit, Writer& out) {
       out.open("switch (signature)");
       const auto meanings = unit.model.meanings.of(id);
       for (std::size_t i = 0; i < meanings.size(); ++i) {
+        refuse_unbounded(unit.program, meanings[i]);
         if (!can_evaluate(op, meanings[i])) continue;
         out.line("// {}",
                  comment_text(semantics::describe_types(unit.program, id, meanings[i].types)));

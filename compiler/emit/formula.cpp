@@ -72,6 +72,11 @@ std::string convert_word(std::string_view from, std::string_view to, std::string
   return from == to ? std::move(text) : fmt::format("{}({})", to, text);
 }
 
+bool is_unbounded(const semantics::ExprGraph& graph, std::span<const ExprId> roots) {
+  return std::ranges::any_of(graph.cone(roots),
+                             [&](ExprId id) { return semantics::is_exact(graph.width(id)); });
+}
+
 FormulaWriter::FormulaWriter(const semantics::ExprGraph& graph, std::span<const ExprId> roots,
                              std::function<std::string(ExprId)> variable, Writer& out)
     : graph_(graph), variable_(std::move(variable)), out_(out) {
@@ -84,7 +89,8 @@ FormulaWriter::FormulaWriter(const semantics::ExprGraph& graph, std::span<const 
 std::string FormulaWriter::constant(ExprId id, std::string_view word) const {
   const bits::Wide& value = graph_.value(id);
   if (word == "bool") return value ? "true" : "false";
-  if (value >> 128) return fmt::format("Wide({{{{{:#x}U}}}})", fmt::join(value.limb, "U, "));
+  if (value >> 128)
+    return fmt::format("Wide(std::array<U64, Wide::size>{{{:#x}U}})", fmt::join(value.limb, "U, "));
   return fmt::format("{}{{{}}}", word, number_text(static_cast<U128>(value)));
 }
 

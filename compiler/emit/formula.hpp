@@ -17,6 +17,9 @@ std::string_view word_type(unsigned width);
 // `text`, of the type `from`, as a value of `to`.
 std::string convert_word(std::string_view from, std::string_view to, std::string text);
 
+// Whether any of the roots depends on an unbounded integer or a real, which no word holds.
+bool is_unbounded(const semantics::ExprGraph& graph, std::span<const semantics::ExprId> roots);
+
 class FormulaWriter {
  public:
   // `variable` gives C++ for a variable, of its word type. `roots` are all that will be asked for.

@@ -27,6 +27,7 @@ void write_opening(const Unit& unit, bool needs_primitives, Writer& out) {
       prelude_text, out);
   if (needs_primitives)
     write_pasted("SKERRY_PRIMITIVES_1", {"bit", "cmath", "compare"}, primitives_text, out);
+  hide_macros(unit.names, out);
   out.line("namespace {} {{\n", unit.options.name_space);
   out.line("using skerry_1::Rewrite, skerry_1::RuleInfo, skerry_1::Yield;");
   if (needs_primitives) {
@@ -49,6 +50,17 @@ void write_rule_table(const Unit& unit, Writer& out) {
              unit.program.sources.position(rule.location).line);
   }
   out.close("} };\n");
+}
+
+std::string number_lines(std::string_view text, std::string_view file) {
+  Writer out;
+  for (std::size_t next = 2; !text.empty(); ++next) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    out.line("{}",
+             line == resume_lines ? fmt::format("#line {} {}", next, string_literal(file)) : line);
+    text.remove_prefix(line.size() + 1);
+  }
+  return std::move(out).take();
 }
 
 }  // namespace
@@ -100,7 +112,9 @@ std::string header(const dsl::Program& program, const semantics::Model& model,
   out.append(matchers.text());
   out.append(evaluator.text());
   out.line("}}  // namespace {}", options.name_space);
-  return std::move(out).take();
+  restore_macros(unit.names, out);
+  return options.line_directives ? number_lines(out.text(), options.file_name)
+                                 : std::move(out).take();
 }
 
 std::string skeleton(const dsl::Program& program, const semantics::Model& model,

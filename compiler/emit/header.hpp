@@ -16,6 +16,7 @@ struct Options {
   // Files are named relative to the first of these that holds them.
   std::vector<std::filesystem::path> roots;
   bool line_directives = false;
+  std::string file_name;  // The header's own, for those directives.
   bool evaluator = false;
 
   // The types of `base_files` are taken from an earlier header, and not defined again.

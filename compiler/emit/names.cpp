@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "compiler/emit/writer.hpp"
 #include "support/cycles.hpp"
 
 namespace skerry::emit {
@@ -25,16 +24,19 @@ constexpr std::string_view reserved_words =
     "register reinterpret_cast requires return short signed sizeof static static_assert "
     "static_cast struct switch template this thread_local throw true try typedef typeid "
     "typename typeof union unsigned using virtual void volatile wchar_t while xor xor_eq "
-    "BIG_ENDIAN BUFSIZ BYTE_ORDER EDOM EINVAL EOF ERANGE FP_NAN HUGE_VAL INFINITY "
-    "LITTLE_ENDIAN NAN NDEBUG NULL SNAN alloca assert errno i386 linux offsetof stderr stdin "
-    "stdout unix va_arg va_end va_start "
+    "EOF NDEBUG NULL alloca assert assert_perror be16toh be32toh be64toh defined errno htobe16 "
+    "htobe32 htobe64 htole16 htole32 htole64 i386 issubnormal le16toh le32toh le64toh linux "
+    "math_errhandling offsetof pthread_cleanup_pop pthread_cleanup_pop_restore_np "
+    "pthread_cleanup_push pthread_cleanup_push_defer_np sched_priority stderr stdin stdout "
+    "strdupa strndupa unix va_arg va_copy va_end va_start "
     "C std skerry_1 ";
 
 // What generated code declares in its namespace and its functions.
 constexpr std::array generated_names = {
-    "Context", "Host",      "Immediate",  "Rewrite",  "RuleInfo", "U128",     "U64",
-    "Wide",    "Yield",     "bits",       "ctx",      "detail",   "evaluate", "found",
-    "info",    "operators", "rule_table", "width_of", "yield"};
+    "Context",  "Host",   "Immediate", "Rewrite",       "RuleInfo",   "U128",
+    "U64",      "Wide",   "Yield",     "bits",          "ctx",        "detail",
+    "evaluate", "found",  "info",      "operators",     "rule_table", "width_of",
+    "yield",    "Memory", "Outcome",   "ParameterKind", "tables"};
 
 // What the context has for its IRs.
 constexpr std::array context_names = {"immediate", "make",      "nodes",    "opcode",
@@ -76,11 +78,7 @@ bool is_reserved(std::string_view name) {
     }
     return all;
   }();
-  // `INT8_MAX` and its many relatives.
-  const bool is_limit =
-      (name.ends_with("_MAX") || name.ends_with("_MIN")) &&
-      (name.starts_with("INT") || name.starts_with("UINT") || name.starts_with("SIZE"));
-  return is_limit || words.contains(name);
+  return words.contains(name);
 }
 
 bool Scope::contains(const std::string& name) const {
@@ -275,6 +273,41 @@ std::string Names::make(TermId variant, const std::vector<std::string>& fields) 
     return fmt::format("{}{{{}}}", sort_types_[sort], comma_list(fields));
   return fmt::format("{}{{{}{{{}}}}}", sort_types_[sort], variant_type(variant),
                      comma_list(fields));
+}
+
+std::set<std::string> Names::macro_like() const {
+  std::set<std::string> found;
+  const auto consider = [&](std::string_view name) {
+    if (name.starts_with('$')) name.remove_prefix(1);
+    const bool is_capitals = name.size() > 1 &&
+                             std::isupper(static_cast<unsigned char>(name[0])) != 0 &&
+                             std::islower(static_cast<unsigned char>(name[1])) == 0;
+    // The C library also has `isalpha_l` and its relatives.
+    if (is_capitals || name.ends_with("_l")) found.insert(identifier(name));
+  };
+  std::ranges::for_each(sort_names_, consider);
+  std::ranges::for_each(term_names_, consider);
+  std::ranges::for_each(type_names_, consider);
+  std::ranges::for_each(opcode_types_, consider);
+  for (const auto& fields : fields_) std::ranges::for_each(fields, consider);
+  for (const auto& member : members_) consider(member.second);
+  for (const dsl::Rule& rule : program_.rules) {
+    for (const dsl::Variable& variable : rule.variables) consider(variable.name.text);
+  }
+  for (const dsl::Operator& op : program_.operators) {
+    for (const auto& variable : op.variables) consider(variable.name.text);
+    for (const auto& parameter : op.parameters) consider(parameter.name.text);
+  }
+  return found;
+}
+
+void hide_macros(const Names& names, Writer& out) {
+  for (const std::string& name : names.macro_like())
+    out.line("#pragma push_macro(\"{0}\")\n#undef {0}", name);
+}
+
+void restore_macros(const Names& names, Writer& out) {
+  for (const std::string& name : names.macro_like()) out.line("#pragma pop_macro(\"{}\")", name);
 }
 
 std::string number_text(U128 value) {

@@ -3,9 +3,11 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "compiler/emit/writer.hpp"
 #include "compiler/semantics/meaning.hpp"
 
 namespace skerry::emit {
@@ -71,6 +73,9 @@ class Names {
   // What an extern extractor gives when it succeeds.
   std::string parts_type(dsl::TermId term) const;
 
+  // The names that are spelt as macros usually are.
+  std::set<std::string> macro_like() const;
+
   unsigned immediate_width() const { return immediate_width_; }
 
  private:
@@ -93,6 +98,10 @@ class Names {
   dsl::NameTable<std::string> members_;
   unsigned immediate_width_ = 64;
 };
+
+// Any header may have made a macro of a name such as `EPERM`. Between these two, it is a name.
+void hide_macros(const Names& names, Writer& out);
+void restore_macros(const Names& names, Writer& out);
 
 // An unsigned literal of up to 128 bits.
 std::string number_text(U128 value);

@@ -61,10 +61,21 @@ struct Rewrite {
   bool replaces;
 };
 
+template <class Given, class Wanted>
+inline constexpr bool is_lossless =
+    !std::is_arithmetic_v<Wanted> || requires { Wanted{std::declval<Given>()}; };
+template <class Given, class Wanted>
+inline constexpr bool is_lossless<std::optional<Given>, std::optional<Wanted>> =
+    is_lossless<Given, Wanted>;
+template <class... Given, class... Wanted>
+  requires(sizeof...(Given) == sizeof...(Wanted))
+inline constexpr bool is_lossless<std::tuple<Given...>, std::tuple<Wanted...>> =
+    (is_lossless<Given, Wanted> && ...);
+
 // A result of a function of the context: one that converts to `Wanted` and loses nothing.
 template <class Given, class Wanted>
-concept gives = std::convertible_to<Given, Wanted> &&
-                (!std::is_arithmetic_v<Wanted> || requires { Wanted{std::declval<Given>()}; });
+concept gives =
+    std::convertible_to<Given, Wanted> && is_lossless<std::remove_cvref_t<Given>, Wanted>;
 
 // What the context's `nodes` gives a range of.
 template <class C, class Value>

@@ -26,8 +26,9 @@ class RightSideWriter {
 
   RightSide write() {
     made_.name = unit_.names.global.add(fmt::format("rule_{}", rule_.name));
-    body_.line("skerry_1::on_rule(ctx, rule_table[{}]);", unit_.table.size());
-    unit_.table.push_back(id_);
+    const auto [entry, added] = unit_.table_index.try_emplace(rule_.syntax, unit_.table.size());
+    if (added) unit_.table.push_back(id_);
+    body_.line("skerry_1::on_rule(ctx, rule_table[{}]);", entry->second);
     const std::string result =
         term_.is_multi ? value(rule_.result) : expression(rule_.result, true);
     if (!term_.is_multi) {
@@ -45,23 +46,53 @@ class RightSideWriter {
   }
 
  private:
+  // A node is made with only one of its operator's types.
+  std::string attribute(dsl::SortId sort) const {
+    return program_.sorts[sort].kind == dsl::Sort::Kind::Type ? "[[maybe_unused]] " : "";
+  }
+
   void write_function() {
     std::vector<std::string> parameters = {"C& ctx"};
-    for (const dsl::VariableId id : made_.parameters)
-      parameters.push_back(names_.parameter(rule_.variables[id].sort, variables_[id]));
+    for (const dsl::VariableId id : made_.parameters) {
+      const dsl::SortId sort = rule_.variables[id].sort;
+      parameters.push_back(attribute(sort) + names_.parameter(sort, variables_[id]));
+    }
     const std::string result = names_.result_type(rule_.term);
     if (term_.is_multi) parameters.push_back(fmt::format("Yield<{}> yield", result));
     Writer& out = unit_.functions;
     out.line("// {}: {}", unit_.place(rule_.location),
              comment_text(program_.sources.text(rule_.syntax->left.location)));
+    Writer function;
+    function.open("template <class C>\n{} {}({})", term_.is_multi ? "bool" : result, made_.name,
+                  comma_list(parameters));
+    function.append(body_.text());
+    function.close();
     if (unit_.options.line_directives) {
-      out.line("#line {} {}", program_.sources.position(rule_.location).line,
-               string_literal(program_.sources.path(rule_.location.file)));
+      const std::string directive =
+          fmt::format("#line {} {}", program_.sources.position(rule_.location).line,
+                      string_literal(program_.sources.path(rule_.location.file)));
+      for (std::string_view rest = function.text(); !rest.empty();
+           rest.remove_prefix(rest.find('\n') + 1))
+        out.line("{}\n{}", directive, rest.substr(0, rest.find('\n')));
+      out.line("{}", resume_lines);
+    } else {
+      out.append(function.text());
     }
-    out.open("template <class C>\n{} {}({})", term_.is_multi ? "bool" : result, made_.name,
-             comma_list(parameters));
-    out.append(body_.text());
-    out.close("}\n");
+    out.blank();
+  }
+
+  // Whether the C++ for an expression mentions a variable.
+  bool reads(const Expression& source, dsl::VariableId id) {
+    bool found = false;
+    dsl::walk(source, [&](const Expression& part) {
+      found = found || (part.kind == Expression::Kind::Variable && part.variable == id);
+      if (!part.site) return;
+      site(part.site, [&](dsl::VariableId input) {
+        found = found || input == id;
+        return std::string();
+      });
+    });
+    return found;
   }
 
   const std::string& variable(dsl::VariableId id) {
@@ -83,11 +114,13 @@ class RightSideWriter {
     switch (source.kind) {
       case Expression::Kind::Variable: return variable(source.variable);
       case Expression::Kind::Constant: return names_.constant(source.constant);
-      case Expression::Kind::Site: return site(source.site);
+      case Expression::Kind::Site:
+        return site(source.site, [&](dsl::VariableId id) { return variable(id); });
       case Expression::Kind::Call: return call(source, is_tail);
       case Expression::Kind::Let: {
         std::string bound = value(source.children[0]);
-        if (!rule_.variables[source.variable].is_used) body_.line("static_cast<void>({});", bound);
+        if (!reads(source.children[1], source.variable))
+          body_.line("static_cast<void>({});", bound);
         variables_[source.variable] = std::move(bound);
         return expression(source.children[1], is_tail);
       }
@@ -95,7 +128,7 @@ class RightSideWriter {
     }
   }
 
-  std::string site(dsl::SiteId id) {
+  std::string site(dsl::SiteId id, const std::function<std::string(dsl::VariableId)>& name) {
     std::vector<dsl::VariableId> inputs;
     for (const std::size_t slot : match::deciding_slots(unit_.model.instances[id_], id))
       inputs.push_back(rule_.slots[slot]);
@@ -103,7 +136,7 @@ class RightSideWriter {
         rule_.sites[id].inputs, std::back_inserter(inputs),
         [&](dsl::VariableId input) { return !program_.sorts[rule_.variables[input].sort].ir; });
     return site_function(unit_, id_, id, false).call([&](std::size_t i) {
-      return variable(inputs[i]);
+      return name(inputs[i]);
     });
   }
 
@@ -169,7 +202,8 @@ class RightSideWriter {
       ++open_loops_;
       return term.role == Role::Rewrite ? name + ".value" : name;
     }
-    body_.line("const {} {} = {};", names_.result_type(source.term), name, text);
+    body_.line("{}const {} {} = {};", attribute(term.result), names_.result_type(source.term), name,
+               text);
     if (!term.is_partial) return name;
     body_.line("if (!{}) return std::nullopt;", name);
     return fmt::format("(*{})", name);
@@ -198,7 +232,9 @@ std::string constructor_call(const Unit& unit, dsl::TermId id, std::vector<std::
                        comma_list(arguments));
   }
   arguments.insert(arguments.begin(), "ctx");
-  return fmt::format("{}<C>({})", unit.names.name(id), comma_list(arguments));
+  // Qualified, so that no function of an argument's namespace is found.
+  return fmt::format("::{}::{}<C>({})", unit.options.name_space, unit.names.name(id),
+                     comma_list(arguments));
 }
 
 RightSide write_right_side(Unit& unit, dsl::RuleId rule) {

@@ -45,7 +45,8 @@ void write_ir_types(const Unit& unit, dsl::IrId id, Writer& out) {
   std::vector<unsigned> widths = {0};
   for (const dsl::TypeId member : ir.types) {
     members.push_back(names.name(member));
-    widths.push_back(unit.model.meanings.shape(member).width);
+    const unsigned width = unit.model.meanings.shape(member).width;
+    widths.push_back(semantics::is_exact(width) ? 0 : width);
   }
   write_enum(type, members, out);
   out.line("// 0 for a type that is not a bit-vector.");
@@ -84,7 +85,7 @@ class TableWriter {
   void write(Writer& out) {
     std::vector<std::string> infos;
     for (const dsl::OperatorId op : program_.irs[ir_].operators) infos.push_back(describe(op));
-    out.line("namespace detail::tables {{\nusing Kind = skerry_1::ParameterInfo::Kind;");
+    out.line("namespace detail::tables {{\nusing ParameterKind = skerry_1::ParameterInfo::Kind;");
     write_array(type_, "types", types_, out);
     write_array("skerry_1::ParameterInfo", "parameters", parameters_, out);
     write_array(fmt::format("skerry_1::Signature<{}>", type_), "signatures", signatures_, out);
@@ -150,7 +151,7 @@ class TableWriter {
       const Parameter& parameter = op.parameters[i];
       const Sort& sort = program_.sorts[program_.terms[op.term].parameters[i]];
       parameters_.push_back(fmt::format(
-          "{{{}, Kind::{}, {}, {}, {}}}", string_literal(parameter.name.text),
+          "{{{}, ParameterKind::{}, {}, {}, {}}}", string_literal(parameter.name.text),
           kinds[static_cast<std::size_t>(parameter.kind)],
           string_literal(parameter.type ? "" : sort.name.text), sort.width, sort.is_signed));
     }

@@ -46,6 +46,9 @@ struct RightSide {
   std::vector<dsl::VariableId> parameters;
 };
 
+// Stands for a `#line` that returns to the header's own lines, until their numbers are known.
+inline constexpr std::string_view resume_lines = "#line";
+
 struct Unit {
   const dsl::Program& program;
   const semantics::Model& model;
@@ -54,6 +57,7 @@ struct Unit {
   Writer computations{};             // Functions that do not depend on the context.
   Writer functions{};                // The others, each before its callers.
   std::vector<dsl::RuleId> table{};  // The rules of `rule_table`.
+  boost::unordered_flat_map<const dsl::RuleSyntax*, std::size_t> table_index{};
   std::map<std::tuple<dsl::RuleId, dsl::SiteId, bool>, Computation> sites{};
   std::map<std::pair<dsl::TermId, unsigned>, Computation> swaps{};
   mutable std::map<FileId, std::string> file_names{};

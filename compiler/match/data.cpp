@@ -20,6 +20,7 @@ DatumId Data::number(dsl::SortId sort, U128 value, dsl::TypeId type) {
 DatumId Data::type(dsl::TypeId type) { return add({.kind = Datum::Kind::Type, .type = type}); }
 
 DatumId Data::constant(dsl::ConstantId id) {
+  if (const auto known = constants_.find(id); known != constants_.end()) return known->second;
   const dsl::Constant& constant = program_.constants[id];
   return constant.type ? type(constant.type)
                        : add({Datum::Kind::Constant, constant.sort, id.index()});

@@ -39,7 +39,9 @@ class Data {
 
   DatumId number(dsl::SortId sort, U128 value, dsl::TypeId type = {});
   DatumId type(dsl::TypeId type);
+  // A constant of the host equals only itself, until it is given a value.
   DatumId constant(dsl::ConstantId id);
+  void define(dsl::ConstantId id, DatumId value) { constants_[id] = value; }
   // Works out the type of the result.
   DatumId apply(dsl::TermId term, std::vector<DatumId> arguments);
 
@@ -53,6 +55,7 @@ class Data {
 
   const dsl::Program& program_;
   std::map<Datum, DatumId> ids_;
+  std::map<dsl::ConstantId, DatumId> constants_;
   Store<DatumId, const Datum*> data_;
 };
 

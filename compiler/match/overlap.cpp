@@ -31,17 +31,6 @@ Answers answers_of(const Rows& rows, const Row& row) {
       answers.emplace_back(test.bindings[0], U128{0x5eed} << 112 | test.bindings[1].index());
     }
   }
-  for (bool changed = true; std::exchange(changed, false);) {
-    for (const TestId id : row.tests) {
-      const Test& test = rows.tests[id];
-      if (test.kind != Test::Kind::Equal) continue;
-      const std::optional<U128> first = answer_for(answers, test.bindings[0]);
-      const std::optional<U128> second = answer_for(answers, test.bindings[1]);
-      if (first && !second) answers.emplace_back(test.bindings[1], *first);
-      if (second && !first) answers.emplace_back(test.bindings[0], *second);
-      changed = changed || first.has_value() != second.has_value();
-    }
-  }
   return answers;
 }
 
@@ -259,7 +248,8 @@ std::vector<std::vector<RowId>> by_priority(const Rows& rows) {
   return groups;
 }
 
-// ISLE refuses a shadowed rule, but sees one only if neither rule repeats a variable.
+// ISLE refuses a shadowed rule, but sees one only if neither rule repeats a variable, and the
+// lower takes apart each struct that the higher does.
 bool is_plain_isle(const dsl::Program& program, const Rows& rows, const Row& row) {
   return !semantics::has_types(program.rules[row.rule]) &&
          std::ranges::none_of(row.tests,
@@ -299,9 +289,12 @@ void check_shadowing(const dsl::Program& program, const Rows& rows, Diagnostics&
   }
   for (const auto& [syntax, pair] : shadowed) {
     if (reachable.contains(syntax)) continue;
+    const Row& low = rows.rows[pair.first];
     const Row& high = rows.rows[pair.second];
-    const bool is_error =
-        is_plain_isle(program, rows, rows.rows[pair.first]) && is_plain_isle(program, rows, high);
+    const bool is_error = is_plain_isle(program, rows, low) && is_plain_isle(program, rows, high) &&
+                          std::ranges::all_of(high.opened, [&](BindingId id) {
+                            return std::ranges::count(low.opened, id) > 0;
+                          });
     const std::string message =
         "this rule can never fire: a rule of higher priority matches all that it does";
     (is_error ? diagnostics.error(syntax->location, message)

@@ -90,9 +90,8 @@ class RowBuilder {
         rows_(rows),
         interner_(interner),
         orders_(orders),
-        row_{
-            id, rule_.priority, {}, Store<dsl::VariableId, BindingId>(rule_.variables.size()), {}} {
-  }
+        row_{id, rule_.priority, {}, Store<dsl::VariableId, BindingId>(rule_.variables.size()), {},
+             {}} {}
 
   // Returns nothing if the row can never match.
   std::optional<Row> build() {
@@ -104,6 +103,7 @@ class RowBuilder {
     dsl::walk(rule_.result, [&](const Expression& expression) {
       if (expression.site) require_defined(expression.site);
     });
+    spread_equalities();
     require_proved_types();
     // Whatever can be tested without calling anything is tested first.
     std::ranges::stable_partition(row_.tests,
@@ -115,18 +115,23 @@ class RowBuilder {
  private:
   const Binding& binding(BindingId id) const { return rows_.bindings[id]; }
 
+  static bool is_answer(const Test& test) {
+    return test.kind == Test::Kind::Case || test.kind == Test::Kind::Constant;
+  }
+
+  // What the row has said that a binding is.
+  TestId answer(BindingId subject) const {
+    const auto found = std::ranges::find_if(row_.tests, [&](TestId id) {
+      return is_answer(rows_.tests[id]) && rows_.tests[id].bindings[0] == subject;
+    });
+    return found == row_.tests.end() ? TestId() : *found;
+  }
+
   TestId require(Test test) {
-    const bool is_exclusive = test.kind == Test::Kind::Case || test.kind == Test::Kind::Constant;
-    const BindingId subject = test.bindings[0];
+    const TestId earlier = is_answer(test) ? answer(test.bindings[0]) : TestId();
     const TestId id = interner_.add(std::move(test));
-    for (const TestId other : row_.tests) {
-      if (other == id) return id;
-      if (is_exclusive && rows_.tests[other].kind == rows_.tests[id].kind &&
-          rows_.tests[other].bindings[0] == subject) {
-        is_impossible_ = true;
-      }
-    }
-    row_.tests.push_back(id);
+    if (earlier && earlier != id) is_impossible_ = true;
+    if (std::ranges::find(row_.tests, id) == row_.tests.end()) row_.tests.push_back(id);
     return id;
   }
 
@@ -265,6 +270,48 @@ class RowBuilder {
     if (a != b) require({Test::Kind::Equal, {std::min(a, b), std::max(a, b)}});
   }
 
+  // Where one of two equal values is a known number or variant, the other is tested for that
+  // instead, and their fields are compared. Such tests are cheaper, and tell more rules apart.
+  void spread_equalities() {
+    for (std::size_t i = 0; i < row_.tests.size() && !is_impossible_; ++i) {
+      const Test& test = rows_.tests[row_.tests[i]];
+      if (test.kind != Test::Kind::Equal) continue;
+      const auto [a, b] = std::pair(test.bindings[0], test.bindings[1]);
+      if (!spread(a, b) && !spread(b, a)) continue;
+      row_.tests.erase(row_.tests.begin() + static_cast<std::ptrdiff_t>(i));
+      spread_equalities();
+      return;
+    }
+  }
+
+  bool spread(BindingId known, BindingId other) {
+    const Sort& sort = program_.sorts[binding(known).sort];
+    const TestId guard = answer(known);
+    TestId other_guard;
+    if (guard) {
+      Test same = rows_.tests[guard];
+      same.bindings[0] = other;
+      other_guard = require(std::move(same));
+      if (!sort.has_fields || rows_.tests[guard].kind != Test::Kind::Case) return true;
+    } else if (std::ranges::count(row_.opened, known) > 0) {
+      row_.opened.push_back(other);
+    } else {
+      return false;
+    }
+    const dsl::TermId variant =
+        sort.variants[guard ? static_cast<std::size_t>(rows_.tests[guard].value) : 0];
+    for (std::uint32_t i = 0; i < program_.terms[variant].parameters.size(); ++i) {
+      const BindingId first = field(variant, i, known, guard);
+      require_equal(first, field(variant, i, other, other_guard));
+    }
+    return true;
+  }
+
+  BindingId field(dsl::TermId variant, std::uint32_t index, BindingId whole, TestId guard) {
+    const dsl::SortId sort = program_.terms[variant].parameters[index];
+    return interner_.add({Kind::Field, sort, variant, {}, index, 0, {whole}}, guard);
+  }
+
   void match_literal(const Pattern& pattern, BindingId subject) {
     const Sort& sort = program_.sorts[pattern.sort];
     if (sort.kind == Sort::Kind::Primitive && sort.width == 0) {
@@ -299,11 +346,9 @@ class RowBuilder {
     } else if (term.variant) {
       const bool is_enum = program_.sorts[term.result].kind == Sort::Kind::Enum;
       const TestId guard = is_enum ? require_case(subject, *term.variant) : TestId();
-      for (std::uint32_t i = 0; i < children.size(); ++i) {
-        match(children[i],
-              interner_.add({Kind::Field, term.parameters[i], pattern.term, {}, i, 0, {subject}},
-                            guard));
-      }
+      if (!is_enum) row_.opened.push_back(subject);
+      for (std::uint32_t i = 0; i < children.size(); ++i)
+        match(children[i], field(pattern.term, i, subject, guard));
     } else {
       const dsl::SortId sort = children.size() == 1 ? term.parameters[0] : dsl::SortId();
       const BindingId parts = present({Kind::Extract, sort, pattern.term, {}, 0, 0, {subject}});
@@ -481,6 +526,12 @@ Rows flatten(const dsl::Program& program, const semantics::Model& model, dsl::Te
     } while (orders.advance());
     if (seen.empty()) rows.contradictory.push_back(id);
   }
+  if (rows.contradictory.empty()) return rows;
+  // Some choices among a rule's `or` patterns may contradict each other, as long as one does not.
+  std::set<const dsl::RuleSyntax*> possible;
+  for (const Row& row : rows.rows) possible.insert(program.rules[row.rule].syntax);
+  std::erase_if(rows.contradictory,
+                [&](dsl::RuleId id) { return possible.contains(program.rules[id].syntax); });
   return rows;
 }
 

@@ -79,6 +79,7 @@ struct Row {
   std::vector<TestId> tests;  // Each comes after those that make its bindings valid.
   Store<dsl::VariableId, BindingId> variables;
   std::vector<BindingId> sunk;
+  std::vector<BindingId> opened;  // The structs that its patterns take apart.
 };
 
 struct Rows {

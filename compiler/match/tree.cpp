@@ -15,8 +15,12 @@ class Builder {
       : rows_(rows), is_multi_(is_multi), passed_(rows.tests.size(), false) {}
 
   Block build(const std::vector<RowId>& members) {
-    Level level = survey(members);
     Block block;
+    if (const TestId test = shared_next_test(members)) {
+      block.emplace_back().arms.push_back(arm(test, members));
+      return block;
+    }
+    Level level = survey(members);
     for (std::size_t first = 0; first < members.size(); ++first) {
       if (level.is_placed[first]) continue;
       if (level.ready[first].empty()) {
@@ -51,6 +55,25 @@ class Builder {
     const Test& test = rows_.tests[id];
     return test.kind == Test::Kind::Case ? std::uint64_t{1} << 32 | test.bindings[0].index()
                                          : id.index();
+  }
+
+  // A survey would choose this too, but a wide rule would then cost the square of its size.
+  TestId shared_next_test(const std::vector<RowId>& members) const {
+    TestId shared;
+    for (const RowId id : members) {
+      const std::vector<TestId>& tests = rows_.rows[id].tests;
+      const auto next = std::ranges::find_if(tests, [&](TestId test) { return !passed_[test]; });
+      if (next == tests.end() || (shared && *next != shared)) return {};
+      shared = *next;
+    }
+    return shared;
+  }
+
+  Arm arm(TestId test, const std::vector<RowId>& members) {
+    passed_[test] = true;
+    Arm made = {test, build(members)};
+    passed_[test] = false;
+    return made;
   }
 
   Level survey(const std::vector<RowId>& members) const {
@@ -88,11 +111,7 @@ class Builder {
     }
     Step step;
     step.arms.reserve(groups.size());
-    for (const auto& [test, group] : groups) {
-      passed_[test] = true;
-      step.arms.push_back({test, build(group)});
-      passed_[test] = false;
-    }
+    for (const auto& [test, group] : groups) step.arms.push_back(arm(test, group));
     return step;
   }
 

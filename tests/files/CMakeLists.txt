@@ -1,0 +1,1 @@
+skerry_script_test(files run.py)
