@@ -20,7 +20,8 @@ set_target_properties(skerry PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "" INTERFA
 install(TARGETS skerry skerry_tree EXPORT Skerry INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY runtime/tree/include/ TYPE INCLUDE)
 install(DIRECTORY rules/ DESTINATION ${libraries} FILES_MATCHING PATTERN *.rules)
-install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry)
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry OPTIONAL)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry)
 install(DIRECTORY examples/ci examples/llvm-plugin examples/query
         DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry/examples PATTERN build EXCLUDE)
 

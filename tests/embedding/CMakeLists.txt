@@ -14,10 +14,10 @@ skerry_unit_test(tree SOURCES tree_test.cpp USES Skerry::tree)
 skerry_add_rules(TARGET tree_test FILES tree.rules NAMESPACE arithmetic)
 
 skerry_script_test(query query.py)
+skerry_script_test(workflow workflow.py)
 skerry_script_test(from_source from_source.py)
 set_tests_properties(from_source PROPERTIES TIMEOUT 2400)
 if(SKERRY_INSTALL)
   skerry_script_test(add_rules add_rules.py)
   skerry_script_test(packages packages.py)
 endif()
-

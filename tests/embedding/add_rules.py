@@ -2,8 +2,9 @@
 
 import unittest
 
+from copies import install
 from harness import CXX, ScratchCase, run
-from projects import Project, install
+from projects import Project
 
 HEAD = """cmake_minimum_required(VERSION 3.20)
 project(User LANGUAGES CXX)

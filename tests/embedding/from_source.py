@@ -1,7 +1,7 @@
 """Skerry as its users build it, without LLVM: through FetchContent, and as the tutorial says.
 
-Each compiles all of `skerry` again. To be served by the main build's ccache, it uses the same flags,
-in the folder build/release of its copy of the sources.
+Each compiles all of `skerry` again. The main build's ccache serves that if the flags are the same,
+and so is each path from the build folder. So both build in build/release of their copy of the sources.
 """
 
 import os
@@ -9,9 +9,11 @@ import shlex
 import shutil
 import unittest
 
+import pages
+from copies import copy_sources, install
 from examples import PLUGIN, QUERY, check_plugin, check_query
-from harness import BUILD, ScratchCase, run
-from projects import Project, copy_sources, follow_guide, install, main_options
+from harness import BUILD, SOURCE, ScratchCase, run
+from projects import Project, main_options
 
 BOTH = """cmake_minimum_required(VERSION 3.20)
 project(Both LANGUAGES C CXX)
@@ -20,9 +22,25 @@ if(WITH_PLUGIN)
   add_subdirectory(llvm-plugin)
 endif()
 """
+WITHOUT_LLVM = "-DCMAKE_DISABLE_FIND_PACKAGE_LLVM"
 
 
 class FromSource(ScratchCase):
+    def setUp(self):
+        super().setUp()
+        self.log = self.write("ccache.log", "")
+        self.environment = {**os.environ, "CCACHE_BASEDIR": str(self.scratch.resolve()),
+                            "CCACHE_STATSLOG": str(self.log), "CMAKE_BUILD_PARALLEL_LEVEL": "2"}
+
+    def tearDown(self):
+        entries = self.log.read_text().split("# ")[1:]
+        missed = [entry.split("\n")[0] for entry in entries if "_cache_hit" not in entry]
+        print(f"ccache served {len(entries) - len(missed)} of {len(entries)} files", *missed)
+
+    def check_alone(self, program):
+        run(program, "check", self.write("a.rules", "(import clif)"))
+        self.assertNotIn("LLVM", run("ldd", program).stdout)
+
     def repository(self):
         folder = copy_sources(self.scratch / "repository")
         for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Test"]):
@@ -36,36 +54,40 @@ class FromSource(ScratchCase):
             shutil.copytree(example, source / example.name)
         fetched = self.scratch / "dépôts tiers"
         options = [f"-DSKERRY_GIT={self.repository()}", f"-DFETCHCONTENT_BASE_DIR={fetched}",
-                   *main_options()]
-        without_llvm = "-DCMAKE_DISABLE_FIND_PACKAGE_LLVM"
+                   f"{WITHOUT_LLVM}=ON", *main_options()]
 
         # Cloning empties its folder, so it must come before the build that lies there.
-        Project(source / QUERY.name).configure(*options, f"{without_llvm}=ON")
+        Project(source / QUERY.name).configure(*options)
         project = Project(source, fetched / "skerry-src" / "build" / "release")
-        environment = {**os.environ, "CCACHE_BASEDIR": str(self.scratch.resolve())}
-        project.configure(*options, f"{without_llvm}=ON")
-        project.build(env=environment)
+        # ccache follows these links, and so finds generated sources where the main build has them.
+        project.binary.mkdir(parents=True)
+        for name in ("dsl", "compiler"):
+            folder = fetched / "skerry-build" / name
+            folder.symlink_to(folder.rename(project.binary / name))
+        project.configure(*options)
+        project.build(env=self.environment)
         check_query(self, project.binary / "query" / "query")
 
         # Skerry stays out of its user's installation, unless it is asked.
         run("cmake", "--install", project.binary, "--prefix", self.scratch / "nothing")
         self.assertFalse((self.scratch / "nothing").exists())
         project.configure("-DSKERRY_INSTALL=ON")
-        program = install(self.scratch, project.binary) / "bin" / "skerry"
-        run(program, "check", self.write("a.rules", "(import clif)"))
-        self.assertNotIn("LLVM", run("ldd", program).stdout)
+        self.check_alone(install(self.scratch, project.binary) / "bin" / "skerry")
 
         if (BUILD / "tests" / "peephole.so").exists():
-            project.configure("-DWITH_PLUGIN=ON", f"{without_llvm}=OFF")
-            project.build(env=environment)
+            project.configure("-DWITH_PLUGIN=ON", f"{WITHOUT_LLVM}=OFF")
+            project.build(env=self.environment)
             check_plugin(self, project.binary / "llvm-plugin" / "peephole.so", self.scratch)
 
-    def test_tutorial(self):
-        options = shlex.join(["-DCMAKE_DISABLE_FIND_PACKAGE_LLVM=ON", *main_options()])
-        follow_guide(self, "tutorial.md", copy_sources(self.scratch / "skerry"),
-                     [("~/.local", shlex.quote(str(self.scratch / "local"))),
-                      ("-DSKERRY_TESTS=OFF", f"-DSKERRY_TESTS=OFF {options}")],
-                     CCACHE_BASEDIR=str(self.scratch.resolve()))
+    def test_the_tutorials_installation(self):
+        """The test of that page only checks these commands, and goes on with the main build."""
+        first = pages.blocks((SOURCE / "docs" / "tutorial.md").read_text())[0].text
+        options = shlex.join([f"{WITHOUT_LLVM}=ON", *main_options()])
+        script = first.replace("-DSKERRY_TESTS=OFF", f"-DSKERRY_TESTS=OFF {options}")
+        script = script.replace("~/.local", shlex.quote(str(self.scratch / "local")))
+        run("bash", "-ec", script, cwd=copy_sources(self.scratch / "skerry"), env=self.environment,
+            timeout=1800)
+        self.check_alone(self.scratch / "local" / "bin" / "skerry")
 
 
 unittest.main()

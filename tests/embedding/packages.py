@@ -1,15 +1,18 @@
-"""What CPack makes, and both examples built from it outside the checkout."""
+"""What CPack makes, and an example built from it outside the checkout.
+
+The test of docs/embedding.md builds the other example from an installation.
+"""
 
 import re
 import shutil
 import tarfile
 import unittest
 
-from examples import check_plugin, check_query
+from examples import check_query
 from harness import BUILD, SKERRY_CC, SOURCE, ScratchCase, run
-from projects import Project, follow_guide
+from projects import Project
 
-NEEDED = {"bin/skerry", "include/skerry/tree.hpp", "share/doc/skerry/tutorial.md",
+NEEDED = {"bin/skerry", "include/skerry/tree.hpp", "share/doc/skerry/docs/tutorial.md",
           "share/doc/skerry/examples/query/CMakeLists.txt",
           *(f"share/cmake/Skerry/Skerry{name}.cmake"
             for name in ("Config", "ConfigVersion", "Rules", "Targets")),
@@ -37,7 +40,7 @@ class Packages(ScratchCase):
         read = (self.scratch / "a.d").read_text().replace("\\ ", " ")
         self.assertIn(f"{prefix.resolve()}/share/skerry/rules/clif/clif.rules", read)
 
-    def test_archive_and_examples(self):
+    def test_archive_and_example(self):
         self.pack("TGZ")
         [archive] = self.scratch.glob("skerry-*.tar.gz")
         with tarfile.open(archive) as opened:
@@ -56,9 +59,6 @@ class Packages(ScratchCase):
         check_query(self, query.binary / "query")
         query.edit("sql.rules", "(Add bvadd)", "(Add bvor)")
         self.assertRegex(query.build(succeeds=False), r"rule 'add_twice' is refuted(.*\n)+ +left +=")
-        if (BUILD / "tests" / "peephole.so").exists():
-            follow_guide(self, "embedding.md", work, CMAKE_PREFIX_PATH=str(prefix))
-            check_plugin(self, work / "build" / "plugin" / "peephole.so", self.scratch)
 
     @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "dpkg-dev is not installed")
     def test_debian_packages(self):

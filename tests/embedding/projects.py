@@ -1,20 +1,10 @@
 """Users' CMake projects, built in folders whose names have spaces and accents."""
 
-import os
 import re
-import shutil
 import time
-from pathlib import Path
 
-from harness import BUILD, SOURCE, run
-
-CACHE = Path(os.environ.get("SKERRY_CACHE", BUILD / "skerry-cache"))
-
-
-def install(folder, build=BUILD):
-    """Installs Skerry, moves the installation into `folder`, and returns where it now is."""
-    run("cmake", "--install", build, "--component", "skerry", "--prefix", folder / "first")
-    return Path(shutil.move(folder / "first", folder / "déplacé ici"))
+from copies import PROOFS
+from harness import BUILD, run
 
 
 class Project:
@@ -24,7 +14,7 @@ class Project:
 
     def configure(self, *options, generator="Ninja", status=0):
         done = run("cmake", "-S", self.source, "-B", self.binary, "-G", generator,
-                   f"-DSKERRY_CACHE_DIR={CACHE}", *options, status=status)
+                   f"-DSKERRY_CACHE_DIR={PROOFS}", *options, status=status)
         return re.sub(r"\s+", " ", done.stderr)
 
     def build(self, succeeds=True, **options):
@@ -41,28 +31,8 @@ class Project:
         path.write_text(text.replace(old, new))
 
 
-def copy_sources(folder):
-    """Skerry's sources as they are now, committed or not."""
-    return shutil.copytree(SOURCE, folder, ignore=shutil.ignore_patterns(".git", "build", BUILD.name))
-
-
 def main_options():
     """What gives another build of Skerry the compiler and the flags of the main one."""
     names = "CMAKE_BUILD_TYPE|CMAKE_CXX_COMPILER|CMAKE_CXX_FLAGS(?:_RELEASE)?|SKERRY_WERROR"
     found = re.findall(rf"^({names}):\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M)
     return [f"-D{name}={value}" for name, value in found]
-
-
-def follow_guide(case, name, folder, changes=(), **variables):
-    """Runs a page's `sh` blocks, with some words changed. They must print its `text` blocks."""
-    page = (SOURCE / "docs" / name).read_text()
-    script, expected = ("".join(re.findall(rf"```{kind}\n(.*?)```", page, re.S))
-                        for kind in ("sh", "text"))
-    for old, new in changes:
-        script = script.replace(old, new)
-    environment = {**os.environ, "SKERRY_CACHE": str(CACHE), "CMAKE_BUILD_PARALLEL_LEVEL": "2",
-                   **variables}
-    shown = run("bash", "-eo", "pipefail", "-c", f"exec 2>&1\n{script}", cwd=folder, timeout=1800,
-                env=environment).stdout
-    case.assertTrue(expected)
-    case.assertRegex(shown, "(?s)" + ".*".join(map(re.escape, expected.splitlines())))

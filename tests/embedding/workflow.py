@@ -1,10 +1,9 @@
-"""The guides' excerpts are the examples' real text, and the workflow's commands work."""
+"""examples/ci/verify.yml: its `skerry` commands, run as its jobs would run them."""
 
 import json
 import os
 import re
 import shutil
-import textwrap
 import unittest
 
 from harness import SKERRY, SOURCE, ScratchCase, run
@@ -12,25 +11,7 @@ from harness import SKERRY, SOURCE, ScratchCase, run
 WORKFLOW = (SOURCE / "examples" / "ci" / "verify.yml").read_text()
 
 
-def is_excerpt(block, path):
-    lines = (SOURCE / path).read_text().splitlines(keepends=True)
-    count = block.count("\n")
-    return any(textwrap.dedent("".join(lines[i:i + count])) == block for i in range(len(lines)))
-
-
-class Guides(ScratchCase):
-    def test_excerpts(self):
-        for name in ("tutorial.md", "embedding.md", "ci.md"):
-            page = (SOURCE / "docs" / name).read_text()
-            blocks = re.findall(r"(?:<!-- (\w+): (\S+) -->\n)?```(\w+)\n(.*?)```", page, re.S)
-            self.assertTrue(blocks)
-            for mark, path, language, block in blocks:
-                if mark == "excerpt":
-                    self.assertTrue(is_excerpt(block, path), f"{name} differs from {path}:\n{block}")
-                    self.assertFalse(is_excerpt(block.replace("e", "E"), path))
-                elif mark != "file":
-                    self.assertIn(language, ("console", "sh", "text"), f"nothing tests:\n{block}")
-
+class Workflow(ScratchCase):
     def run_shards(self, added_rule=""):
         """Runs each job of the matrix in a checkout of its own, and merges their caches."""
         rules = re.search(r"RULES: (\S+)", WORKFLOW)[1]

@@ -1,0 +1,6 @@
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/*.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+foreach(page IN LISTS pages)
+  cmake_path(GET page STEM name)
+  skerry_script_test(docs_${name} reader.py ${page})
+endforeach()
+skerry_script_test(docs_planted planted.py)
