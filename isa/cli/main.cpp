@@ -1,10 +1,11 @@
 // The `skerry-cc` program.
 #include <fmt/format.h>
 
+#include <csignal>
+
 #include "isa/cli/pipeline.hpp"
 #include "isa/cli/run_lines.hpp"
 #include "isa/cli/tools.hpp"
-#include "isa/llvm/codegen.hpp"
 #include "runtime/ir/printer.hpp"
 #include "support/files.hpp"
 #include "support/threads.hpp"
@@ -23,16 +24,16 @@ std::string print_clif(const Arguments& arguments, const Program& program) {
 std::string compile(const Arguments& arguments, Program& program) {
   const std::vector<isa::MachineFunction> lowered = run_back_end(arguments, program);
   program.report(arguments);
-  return isa::emit_object(*arguments.target, program.module.get(), lowered,
-                          {.optimise = arguments.optimise, .assembly = arguments.assembly});
+  return emit(arguments, program, lowered, /*verify=*/false);
 }
 
 void run_program(const Arguments& arguments, Program& program) {
+  const std::string bytes = compile(arguments, program);
   const TemporaryDirectory scratch;
   const std::filesystem::path object = scratch.path() / "program.o";
   std::vector<std::string> words = arguments.program_arguments;
   words.insert(words.begin(), scratch.path() / "program");
-  replace_file(object, compile(arguments, program));
+  replace_file(object, bytes);
   link(arguments, {object}, words[0]);
   if (const Exit exit = execute(words); !exit.is_success())
     throw Rejection(
@@ -64,6 +65,9 @@ int run(std::span<char*> words) {
   } catch (const Rejection& rejection) {
     write_error(rejection.what());
     return 1;
+  } catch (const Interruption& interruption) {
+    std::raise(interruption.signal);
+    return 2;
   }
 }
 

@@ -10,10 +10,9 @@
 #include <algorithm>
 #include <csignal>
 #include <fstream>
-#include <set>
 
+#include "isa/cli/pipeline.hpp"
 #include "isa/cli/tools.hpp"
-#include "isa/llvm/codegen.hpp"
 #include "runtime/ir/verifier.hpp"
 #include "support/files.hpp"
 
@@ -93,28 +92,35 @@ ir::Function make_trampoline(const Program& program) {
 }
 
 std::string make_object(const Arguments& arguments, const Program& program,
-                        std::vector<isa::MachineFunction> lowered) {
-  // A function may be called %main or %mmap, which the harness needs for itself.
+                        const std::set<std::string>& left_out) {
+  // A function may be called %main or %fma, which the harness or an instruction needs for itself.
   constexpr std::string_view prefix = "clif.";
-  std::set<std::string> defined;
-  for (isa::MachineFunction& function : lowered) {
-    defined.insert(function.name);
-    function.name.insert(0, prefix);
+  std::set<std::string_view> defined;
+  for (const ir::Function& function : program.functions) defined.insert(function.name);
+  const auto rename = [&](std::string& name) {
+    if (defined.contains(name)) name.insert(0, prefix);
+  };
+  std::vector<isa::MachineFunction> lowered;
+  const auto add = [&](ir::Function function) {
+    for (ir::Callee& callee : function.callees) rename(callee.symbol.name);
+    for (ir::Global& global : function.globals) rename(global.symbol.name);
+    lowered.push_back(isa::lower(*arguments.target, function));
+  };
+  for (const ir::Function& function : program.functions) {
+    if (left_out.contains(function.name)) continue;
+    add(function);
+    rename(lowered.back().name);
   }
-  lowered.push_back(isa::lower(*arguments.target, make_trampoline(program)));
-  for (isa::MachineFunction& function : lowered) {
-    for (isa::MachineSymbol& symbol : function.symbols) {
-      if (defined.contains(symbol.name)) symbol.name.insert(0, prefix);
-    }
-  }
-  return isa::emit_object(*arguments.target, nullptr, lowered,
-                          {.optimise = arguments.optimise, .verify = true});
+  add(make_trampoline(program));
+  return emit(arguments, program, lowered, /*verify=*/true);
 }
 
 std::size_t record_size(const Program& program) {
   std::size_t cells = 0;
-  for (const ir::RunLine& line : program.runs)
-    cells = std::max({cells, line.arguments.size(), line.expected.size()});
+  for (const ir::RunLine& line : program.runs) {
+    const ir::Signature& signature = program.functions[line.function].signature;
+    cells = std::max({cells, signature.parameters.size(), signature.results.size()});
+  }
   return cell_size * (cells + 1);
 }
 
@@ -154,12 +160,13 @@ ir::Execution interrupted(const Exit& exit) {
 }  // namespace
 
 std::vector<ir::Execution> run_natively(const Arguments& arguments, const Program& program,
-                                        std::vector<isa::MachineFunction> lowered) {
+                                        const std::set<std::string>& left_out) {
+  const std::string object = make_object(arguments, program, left_out);
   const TemporaryDirectory scratch;
   const auto path = [&](const char* name) { return scratch.path() / name; };
   const std::size_t stride = record_size(program);
   const std::size_t count = program.runs.size();
-  replace_file(path("functions.o"), make_object(arguments, program, std::move(lowered)));
+  replace_file(path("functions.o"), object);
   replace_file(path("records"), make_records(program, stride));
   replace_file(path("harness.c"),
                fmt::format("enum {{ STRIDE = {}, SIZE = {}, STARTED = {:d}, FINISHED = {:d}, "

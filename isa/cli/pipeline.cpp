@@ -1,5 +1,10 @@
 #include "isa/cli/pipeline.hpp"
 
+#include <fmt/format.h>
+
+#include "isa/cli/tools.hpp"
+#include "isa/llvm/codegen.hpp"
+#include "isa/llvm/guard.hpp"
 #include "runtime/aegraph/optimize.hpp"
 #include "runtime/ir/verifier.hpp"
 
@@ -23,6 +28,18 @@ std::vector<isa::MachineFunction> run_back_end(const Arguments& arguments, Progr
     }
   }
   return lowered;
+}
+
+std::string emit(const Arguments& arguments, const Program& program,
+                 std::span<const isa::MachineFunction> lowered, bool verify) {
+  const isa::LlvmGuard guard(arguments.file.string(), "LLVM crashed while it compiled this file");
+  try {
+    return isa::emit_object(
+        *arguments.target, program.module.get(), lowered,
+        {.optimise = arguments.optimise, .assembly = arguments.assembly, .verify = verify});
+  } catch (const isa::Uncompilable& error) {
+    throw Rejection(fmt::format("{}: error: {}\n", arguments.file.string(), error.what()));
+  }
 }
 
 }  // namespace skerry::cc

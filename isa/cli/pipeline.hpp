@@ -1,6 +1,8 @@
 // The stages between reading a program and writing it.
 #pragma once
 
+#include <span>
+#include <string>
 #include <vector>
 
 #include "isa/cli/arguments.hpp"
@@ -14,5 +16,10 @@ void run_mid_end(const Arguments& arguments, Program& program);
 
 // Selects instructions. A function that the target cannot lower becomes a fallback.
 std::vector<isa::MachineFunction> run_back_end(const Arguments& arguments, Program& program);
+
+// The object or the assembly text, of these functions and the rest of the program's module.
+// `verify` runs LLVM's machine verifier. Throws `Rejection`.
+std::string emit(const Arguments& arguments, const Program& program,
+                 std::span<const isa::MachineFunction> lowered, bool verify);
 
 }  // namespace skerry::cc

@@ -31,6 +31,7 @@ void Program::read_clif(const Arguments& arguments) {
         .note(first->second, "the first definition is here");
   }
   if (diagnostics.has_errors()) throw Rejection(diagnostics.render(sources));
+  if (arguments.command == "run") write_error(diagnostics.render(sources));
   functions = std::move(file.functions);
   runs = std::move(file.runs);
   omitted_runs = file.omitted_runs;

@@ -5,6 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -25,6 +27,41 @@ std::string as_operand(const std::filesystem::path& path) {
   const std::string text = path.string();
   return text.starts_with('-') || text.starts_with('@') ? "./" + text : text;
 }
+
+// While it lives, a signal that would end this program goes to the child, and is remembered.
+class SignalRelay {
+ public:
+  SignalRelay() {
+    struct sigaction action{};
+    action.sa_flags = SA_SIGINFO;
+    action.sa_sigaction = [](int signal, siginfo_t* cause, void*) {
+      received = signal;
+      // A terminal signals the child too.
+      if (cause->si_code != SI_KERNEL) relay();
+    };
+    for (std::size_t i = 0; i < signals.size(); ++i) {
+      ::sigaction(signals[i], nullptr, &previous_[i]);
+      if (previous_[i].sa_handler != SIG_IGN) ::sigaction(signals[i], &action, nullptr);
+    }
+  }
+
+  ~SignalRelay() {
+    child = 0;
+    for (std::size_t i = 0; i < signals.size(); ++i)
+      ::sigaction(signals[i], &previous_[i], nullptr);
+  }
+
+  static void relay() {
+    if (child != 0 && received != 0) ::kill(child, received);
+  }
+
+  static inline std::atomic<pid_t> child = 0;
+  static inline std::atomic<int> received = 0;
+
+ private:
+  static constexpr std::array signals = {SIGHUP, SIGINT, SIGTERM};
+  std::array<struct sigaction, signals.size()> previous_{};
+};
 
 }  // namespace
 
@@ -47,11 +84,15 @@ Exit execute(const std::vector<std::string>& words) {
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setsigdefault(&attributes, &defaults);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+  const SignalRelay relay;
   pid_t child = 0;
   int error = ::posix_spawnp(&child, pointers[0], nullptr, &attributes, pointers.data(), environ);
   posix_spawnattr_destroy(&attributes);
+  if (error == 0) SignalRelay::child = child;
+  SignalRelay::relay();
   int status = 0;
   while (error == 0 && ::waitpid(child, &status, 0) < 0) error = errno == EINTR ? 0 : errno;
+  if (SignalRelay::received != 0) throw Interruption{SignalRelay::received};
   if (error != 0) throw Failure(fmt::format("cannot run '{}': {}", words[0], std::strerror(error)));
   return WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{WEXITSTATUS(status)};
 }

@@ -16,6 +16,11 @@ class Rejection : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A signal asked this program to end. It does, once its temporary files are gone.
+struct Interruption {
+  int signal = 0;
+};
+
 struct Exit {
   int status = 0;
   int signal = 0;  // If not 0, the one that ended the program.
@@ -25,7 +30,7 @@ struct Exit {
   std::string text() const;
 };
 
-// Waits for the program. Throws `Failure` if it cannot be started.
+// Waits for the program. Throws `Failure` if it cannot be started, or `Interruption`.
 Exit execute(const std::vector<std::string>& words);
 
 // The C file as bitcode that no pass has touched. Throws `Rejection`.

@@ -89,6 +89,11 @@ std::unique_ptr<llvm::LLVMTargetMachine> make_machine(const Target& target,
   return std::unique_ptr<llvm::LLVMTargetMachine>(static_cast<llvm::LLVMTargetMachine*>(machine));
 }
 
+void check_name(std::string_view name) {
+  if (name.starts_with("llvm."))
+    throw Uncompilable(fmt::format("the name '{}' is reserved, as it starts with 'llvm.'", name));
+}
+
 llvm::Function* declare_function(llvm::Module& module, const std::string& name) {
   return llvm::Function::Create(
       llvm::FunctionType::get(llvm::Type::getVoidTy(module.getContext()), false),
@@ -97,9 +102,10 @@ llvm::Function* declare_function(llvm::Module& module, const std::string& name) 
 
 // LLVM wants a body for each function that it emits, though it takes no code from this one.
 llvm::Function* make_stub(llvm::Module& module, const std::string& name, const Target& target) {
+  check_name(name);
   llvm::Function* function = module.getFunction(name);
   if (function == nullptr && module.getNamedValue(name) != nullptr)
-    throw Failure(fmt::format("'{}' is both a function and a variable", name));
+    throw Uncompilable(fmt::format("'{}' is both a function and a variable", name));
   if (function == nullptr) {
     function = declare_function(module, name);
     function->setUWTableKind(llvm::UWTableKind::Default);
@@ -117,7 +123,11 @@ llvm::Function* make_stub(llvm::Module& module, const std::string& name, const T
 }
 
 void declare(llvm::Module& module, const MachineSymbol& symbol) {
-  if (module.getNamedValue(symbol.name) != nullptr) return;
+  check_name(symbol.name);
+  if (const llvm::GlobalValue* known = module.getNamedValue(symbol.name)) {
+    if (known->isThreadLocal() == symbol.is_thread_local) return;
+    throw Uncompilable(fmt::format("'{}' is thread-local in only some places", symbol.name));
+  }
   // An undefined symbol of ELF says only whether it is thread-local.
   auto* variable = llvm::cast<llvm::GlobalVariable>(
       module.getOrInsertGlobal(symbol.name, llvm::Type::getInt8Ty(module.getContext())));
@@ -160,7 +170,7 @@ std::string emit_module(const Target& target, llvm::Module& module,
   Selected selected;
   for (const MachineFunction& function : functions) {
     if (!selected.try_emplace(make_stub(module, function.name, target), &function).second)
-      throw Failure(fmt::format("the function '{}' is defined twice", function.name));
+      throw Uncompilable(fmt::format("the function '{}' is defined twice", function.name));
   }
   for (const MachineFunction& function : functions) {
     for (const MachineSymbol& symbol : function.symbols) declare(module, symbol);
@@ -174,7 +184,7 @@ std::string emit_module(const Target& target, llvm::Module& module,
   std::string bytes = run_pipeline(*machine, module, selected, options);
   const std::string errors = llvm::StringRef(collected).rtrim().str();
   context.setDiagnosticHandler(std::move(previous));
-  if (!errors.empty()) throw Failure(errors);
+  if (!errors.empty()) throw Uncompilable(errors);
   return bytes;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -24,11 +25,17 @@ struct EmitOptions {
   bool verify = false;    // Runs LLVM's machine verifier on what it is handed.
 };
 
+// The functions cannot make one object: a name has two meanings, or inline assembly is wrong.
+class Uncompilable : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 // The bytes of a position-independent ELF object that defines `functions`.
 //
 // Each takes the place of the body of the function of its name in `source`, if there is one, and
 // LLVM compiles the rest of that module, which is of no use afterwards. A symbol that the module
-// lacks is declared. `source` may be null. Throws `Failure`.
+// lacks is declared. `source` may be null. Throws `Uncompilable` or `Failure`.
 std::string emit_object(const Target& target, llvm::Module* source,
                         std::span<const MachineFunction> functions,
                         const EmitOptions& options = {});

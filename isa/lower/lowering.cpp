@@ -296,7 +296,7 @@ RegisterId Lowering::live_in(std::string_view physical, ir::Type type) {
 FrameId Lowering::add_frame_object(const FrameObject& object) { return machine_.frame.add(object); }
 
 SymbolId Lowering::symbol(std::string_view name, bool is_thread_local) {
-  SymbolId& id = symbols_[name];
+  SymbolId& id = symbols_[{name, is_thread_local}];
   if (!id) id = machine_.symbols.add({std::string(name), is_thread_local});
   return id;
 }

@@ -59,8 +59,9 @@ class Lowering {
   RegisterId use(ir::ValueId value);
   void define(ir::ValueId value, RegisterId holder);
 
-  // Whether the instruction being lowered may do this load itself, and its promise to do so.
-  bool may_sink(ir::ValueId load) const { return uses_.may_sink(load, root_); }
+  // Whether the instruction being lowered may do this load itself, and its promise to do so. A
+  // later instruction may have folded this one in, and so already need the load in a register.
+  bool may_sink(ir::ValueId load) const { return !registers_[load] && uses_.may_sink(load, root_); }
   void sink(ir::ValueId load);
 
   // The result is valid until the next instruction is emitted.
@@ -118,7 +119,7 @@ class Lowering {
   Store<ir::ValueId, bool> is_sunk_;
   // A use is lowered before its definition, so it names a register that later gives way to another.
   Store<RegisterId, RegisterId> aliases_;
-  boost::unordered_flat_map<std::string_view, SymbolId> symbols_;
+  boost::unordered_flat_map<std::pair<std::string_view, bool>, SymbolId> symbols_;
   MachineBlockId trap_block_;
 
   // Of the block and the instruction being lowered.

@@ -40,6 +40,7 @@ class FileReader {
     std::uint32_t offset = 0;
     std::string name;
     std::optional<std::size_t> index;
+    bool has_own_lines = false;  // Below it, and before the next function.
   };
 
   Location range(std::size_t start, std::size_t end) const {
@@ -48,7 +49,9 @@ class FileReader {
 
   void item(Scanner& in) {
     // These address Cranelift's own test driver.
-    if (in.accept("test") || in.accept("set") || in.accept("target") || in.accept("feature")) {
+    if (const bool is_test = in.accept("test");
+        is_test || in.accept("set") || in.accept("target") || in.accept("feature")) {
+      if (is_test && in.on_same_line() && in.accept("run")) is_run_test_ = true;
       in.skip_line();
       return;
     }
@@ -73,22 +76,24 @@ class FileReader {
   void comment(Location location) {
     Scanner in(text_, location);
     const Location start = in.here();
-    if (!in.accept("run")) return;
-    const bool is_bare = in.at_end();
-    if (!is_bare && !in.sees(":") && !in.sees("%")) return;  // Prose.
+    const bool prints = in.accept("print");
+    if (!prints && !in.accept("run")) return;
+    const bool is_bare = !prints && in.at_end();
+    if (!is_bare && !in.sees(":") && (prints || !in.sees("%"))) return;  // Prose.
     if (!is_bare) in.expect(":");
     const Entry& entry = subject(in, start, is_bare);
     if (!entry.index) {
-      ++out_.omitted_runs;
+      if (!prints) ++out_.omitted_runs;
       return;
     }
     const Signature& signature = out_.functions[*entry.index].signature;
     RunLine line = {.location = start, .function = *entry.index};
+    if (prints) line.kind = RunLine::Kind::Print;
     if (is_bare) {
       if (!signature.parameters.empty() || signature.results.size() != 1)
         throw Mistake{start, "a bare 'run' needs a function with no parameter and one result"};
       line.expected = {0};
-      line.wants_equal = false;
+      line.kind = RunLine::Kind::Unequal;
     } else {
       invocation(in, signature, line);
     }
@@ -99,15 +104,26 @@ class FileReader {
   // The function above the line, unless the line names another.
   const Entry& subject(Scanner& in, Location line, bool is_bare) {
     const auto below = std::ranges::upper_bound(entries_, line.offset, {}, &Entry::offset);
-    const Entry* above = below == entries_.begin() ? nullptr : &below[-1];
+    Entry* above = below == entries_.begin() ? nullptr : &below[-1];
     if (is_bare && above == nullptr) throw Mistake{line, "a bare 'run' must follow a function"};
     if (is_bare) return *above;
     const Location start = in.here();
     const std::string name = in.symbol();
-    if (above != nullptr && above->name == name) return *above;
-    if (const auto found = by_name_.find(name); found != by_name_.end())
-      return entries_[found->second];
-    throw Mistake{in.since(start), fmt::format("there is no function {}", symbol_text(name))};
+    if (above != nullptr && above->name == name) {
+      above->has_own_lines = true;
+      return *above;
+    }
+    const auto found = by_name_.find(name);
+    if (found == by_name_.end())
+      throw Mistake{in.since(start), fmt::format("there is no function {}", symbol_text(name))};
+    const Entry& named = entries_[found->second];
+    if (above == nullptr || !is_run_test_ || !named.has_own_lines) return named;
+    // Cranelift's `test run` ignores the name, so its files have lines that were copied from
+    // another function and never renamed.
+    diagnostics_.warning(in.since(start),
+                         fmt::format("under 'test run', this line tests {}, the function above it",
+                                     symbol_text(above->name)));
+    return *above;
   }
 
   static std::vector<U128> values(Scanner& in, std::span<const AbiParameter> parameters) {
@@ -125,12 +141,16 @@ class FileReader {
     in.expect("(");
     line.arguments = values(in, signature.parameters);
     in.expect(")");
-    if (signature.results.empty() && in.at_end()) return;
-    line.wants_equal = !in.accept("!=");
-    if (line.wants_equal && !in.accept("==")) in.expected("'==' or '!='");
-    const bool is_list = in.accept("[");
-    line.expected = values(in, signature.results);
-    if (is_list) in.expect("]");
+    if (line.kind != RunLine::Kind::Print && !(signature.results.empty() && in.at_end())) {
+      if (in.accept("!=")) {
+        line.kind = RunLine::Kind::Unequal;
+      } else if (!in.accept("==")) {
+        in.expected("'==' or '!='");
+      }
+      const bool is_list = in.accept("[");
+      line.expected = values(in, signature.results);
+      if (is_list) in.expect("]");
+    }
     if (!in.at_end()) in.expected("the end of the line");
   }
 
@@ -138,6 +158,7 @@ class FileReader {
   FileId file_;
   Diagnostics& diagnostics_;
   ClifFile out_;
+  bool is_run_test_ = false;
   std::vector<Entry> entries_;
   std::map<std::string, std::size_t> by_name_;
 };

@@ -13,12 +13,15 @@
 namespace skerry::ir {
 
 // `; run: %f(1, 2) == 3`. A bare `; run` is `%f() != 0`, of the function before it.
+// `; print: %f(1, 2)` expects nothing.
 struct RunLine {
+  enum class Kind : std::uint8_t { Equal, Unequal, Print };
+
   Location location;
   std::size_t function = 0;  // In `ClifFile::functions`.
   std::vector<U128> arguments{};
   std::vector<U128> expected{};
-  bool wants_equal = true;
+  Kind kind = Kind::Equal;
 };
 
 // A function in CLIF that this IR cannot hold, such as one with vectors.

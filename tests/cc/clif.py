@@ -59,6 +59,13 @@ block0(v0: i64):
 }
 ; run: u1:2(0x8800_0000_00FE_FF00) == [-2, 0x88]
 
+function %fma(f64) -> f64 {
+block0(v0: f64):
+    v1 = fma v0, v0, v0
+    return v1
+}
+; run: %fma(3.0) == 12.0
+
 function %main() -> i8 {
 block0:
     v0 = iconst.i8 2
@@ -157,7 +164,7 @@ class Clif(ScratchCase):
         for flags in MODES:
             with self.subTest(flags):
                 self.assertEqual(self.cc("run", SYNTAX, "--strict", *flags).stdout,
-                                 "5 passed, 0 failed, 0 skipped\n")
+                                 "6 passed, 0 failed, 0 skipped\n")
 
     def test_files_as_people_save_them(self):
         clean = self.cc("opt", SYNTAX, "-O0").stdout
@@ -166,7 +173,7 @@ class Clif(ScratchCase):
                       SYNTAX.replace("    ", "\t"), SYNTAX.rsplit("\n", 2)[0],
                       SYNTAX.encode("utf-16"), SYNTAX.encode("latin-1")):
             self.assertEqual(self.cc("opt", saved, "-O0").stdout, clean)
-            self.assertIn("5 passed", self.cc("run", saved, "--interpret").stdout)
+            self.assertIn("6 passed", self.cc("run", saved, "--interpret").stdout)
 
     def test_wrong_run_lines_fail_and_the_rest_still_run(self):
         for flags in MODES:
@@ -178,6 +185,26 @@ class Clif(ScratchCase):
                                 "9:3: error: %divide gave 3, which it should not",
                                 "16:3: error: %negate gave [0.0, -0.0], not [0.0, 0.0]"):
                     self.assertIn("t.clif:" + message, done.stderr)
+
+    def test_print_lines(self):
+        text = FAILING.replace("; run", "; prose") + (
+            "; print: %divide(7, 2)\n; print: %divide(7, 0)\n; print: %negate(1.0)\n"
+            "; print\n; run: %zero() == 0")
+        for flags in MODES:
+            self.assertEqual(self.cc("run", text, *flags).stdout.splitlines(), [
+                "%divide(7, 2) -> 3", "%divide(7, 0) -> trap",
+                "%negate(0x1.0000000000000p0) -> [0x1.0000000000000p0, -0x1.0000000000000p0]",
+                "1 passed, 0 failed, 0 skipped"])
+
+    def test_which_function_a_line_tests(self):
+        one, two = (f"function %f{k}() -> i8 {{\nblock0:\nv0 = iconst.i8 {k}\nreturn v0\n}}\n"
+                    for k in (1, 2))
+        for text in (f"test run\n{one}{two}; run: %f1() == 1\n; run: %f2() == 2",
+                     f"{one}; run: %f1() == 1\n{two}; run: %f1() == 1"):
+            done = self.cc("run", text, "--interpret")
+            self.assertEqual((done.stdout, done.stderr), ("2 passed, 0 failed, 0 skipped\n", ""))
+        done = self.cc("run", f"test run\n{one}; run: %f1() == 1\n{two}; run: %f1() == 2")
+        self.assertIn("13:8: warning: under 'test run', this line tests %f2", done.stderr)
 
     def test_the_interpreter_refuses_what_has_no_meaning(self):
         for declaration, body, message in (
@@ -213,7 +240,8 @@ class Clif(ScratchCase):
             self.assertEqual(done.stdout, "1 passed, 0 failed, 2 skipped\n")
             self.assertIn("t.clif:3:13: note: %v is left out: it uses the type i8x16", done.stderr)
             self.assertIn("%user is left out: it needs %v", done.stderr)
-            self.assertIn("3:13: error: %v", self.cc("run", text, "--strict", *flags, status=1).stderr)
+            self.assertIn("3:13: error: %v",
+                          self.cc("run", text, "--strict", *flags, status=1).stderr)
         self.cc("compile", text, "-o", "t.o", status=1)
         self.assertFalse((self.scratch / "t.o").exists())
 
@@ -226,7 +254,8 @@ class Clif(ScratchCase):
             for _ in range(4):
                 damaged[generator.randrange(len(words))] = generator.choice(words + ["", "\0", '"'])
             pieces.append(" ".join(damaged)[:generator.randrange(4000)])
-        self.assertRegex(self.cc("opt", "\n".join(pieces), status=1).stderr, r"^t.clif:\d+:\d+: error")
+        self.assertRegex(self.cc("opt", "\n".join(pieces), status=1).stderr,
+                         r"^t.clif:\d+:\d+: error")
         self.cc("opt", generator.randbytes(100000), status=1)
 
 

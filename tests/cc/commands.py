@@ -1,9 +1,14 @@
 """The command line of skerry-cc, and what it does with bad input."""
 
 import os
+import random
 import re
+import resource
+import signal
+import subprocess
 import unittest
 
+from against_clang import CLANG
 from harness import SKERRY_CC, SOURCE, ScratchCase, run
 
 VARIADIC = "int sum(int count, ...) { return count; }\nint main(void) { return sum(0); }\n"
@@ -52,6 +57,13 @@ class Commands(ScratchCase):
                 ("a.ll", "define i32 @f() {\n  ret i8 0\n}", "a.ll:2:7: error:"),
                 ("b.ll", "define i8 @f() {\n  %a = add i8 %a, 1\n  ret i8 %a\n}", "is not valid"),
                 ("c.ll", 'target triple = "mips-linux-gnu"', "this module is for mips-linux-gnu"),
+                ("d.ll", 'target datalayout = "E"', "d.ll: error: this module's pointers or byte"),
+                ("e.ll", "declare void @llvm.aarch64.clrex()\ndefine void @f() {\n"
+                 "call void @llvm.aarch64.clrex()\nret void\n}", "e.ll: error: Cannot select"),
+                ("b.c", 'void f(void) { __asm__("oops"); }', "invalid instruction mnemonic 'oops'"),
+                ("b.clif", "function %llvm.trap() {\nblock0:\nreturn\n}", "is reserved"),
+                ("c.clif", "function %f() -> i64 {\ngv0 = symbol tls %f\nblock0:\n"
+                 "v0 = tls_value.i64 gv0\nreturn v0\n}", "'f' is thread-local in only some places"),
                 ("a.bc", "", "a.bc: error: this is not LLVM's bitcode"),
                 ("b.bc", b"BC\xc0\xde" + bytes(range(64)), "b.bc: error:"),
                 ("a.clif", "functon", "a.clif:1:1: error: expected 'function'")):
@@ -59,6 +71,39 @@ class Commands(ScratchCase):
                 self.write(name, text)
                 self.assertIn(message, self.cc("compile", name, "-o", output, status=1).stderr)
                 self.assertEqual(output.read_text(), "old")
+
+    def test_damaged_bitcode_is_never_a_crash(self):
+        def limit_memory():
+            resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+
+        self.write("a.c", VARIADIC)
+        run(CLANG, "-c", "-g", "-fdebug-compilation-dir=.", "-emit-llvm", "a.c", cwd=self.scratch)
+        whole = (self.scratch / "a.bc").read_bytes()
+        generator = random.Random(1)
+        errors = ""
+        for _ in range(150):
+            damaged = bytearray(whole)
+            damaged[generator.randrange(len(whole))] = generator.randrange(256)
+            self.write("a.bc", bytes(damaged))
+            done = self.cc("opt", "a.bc", status=None, timeout=60, preexec_fn=limit_memory)
+            self.assertEqual(done.returncode, int("a.bc: error: " in done.stderr), done.stderr)
+            errors += done.stderr
+        self.assertIn("this is not LLVM's bitcode", errors)
+
+    def test_a_signal_ends_the_program_and_leaves_no_file(self):
+        self.write("a.c", """#include <stdio.h>
+            #include <unistd.h>
+            int main(void) { puts("waiting"); fflush(stdout); sleep(60); puts("survived"); }""")
+        folder = self.scratch / "temporär files"
+        folder.mkdir()
+        with subprocess.Popen([SKERRY_CC, "run", self.scratch / "a.c"], stdout=subprocess.PIPE,
+                              env={**os.environ, "TMPDIR": str(folder)}, text=True) as process:
+            self.assertEqual(process.stdout.readline(), "waiting\n")
+            self.assertTrue(list(folder.iterdir()))
+            process.terminate()
+            self.assertEqual(process.stdout.read(), "")
+        self.assertEqual(process.returncode, -signal.SIGTERM)
+        self.assertEqual(list(folder.iterdir()), [])
 
     def test_fallbacks_are_named_and_strict_refuses_them(self):
         self.write("a.c", VARIADIC)
@@ -81,9 +126,11 @@ class Commands(ScratchCase):
         self.write("@a; b.c", """#include <stdio.h>
             #include "é.h"
             int two(void);
-            int main(int count, char **words) { printf("%d %s %s", PART + two(), TEXT, words[2]); }""")
-        done = self.cc("run", "@a; b.c", "-I", "my $headers", '-DTEXT="`a` $b"', "-Llib", "-l", "two",
-                       "--", "--help", "* '")
+            int main(int count, char **words) {
+              printf("%d %s %s", PART + two(), TEXT, words[2]);
+            }""")
+        done = self.cc("run", "@a; b.c", "-I", "my $headers", '-DTEXT="`a` $b"',
+                       "-Llib", "-l", "two", "--", "--help", "* '")
         self.assertEqual(done.stdout, "42 `a` $b * '")
 
     def test_a_program_that_fails(self):

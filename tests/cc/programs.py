@@ -48,7 +48,8 @@ def integer_operations(bits):
 def integer_module(bits):
     """A program that prints a checksum of each operation, over pairs of edge values."""
     t = f"i{bits}"
-    edges = [0, 1, 2, 5, -1, -3, 1 << bits - 1, (1 << bits - 1) - 1, 0x1234_5678_9ABC_DEF1, 1 << bits // 2]
+    edges = [0, 1, 2, 5, -1, -3, 1 << bits - 1, (1 << bits - 1) - 1, 0x1234_5678_9ABC_DEF1,
+             1 << bits // 2]
     text = f"""
         @edges = constant [10 x i64] [{", ".join(f"i64 {edge % 2**64}" for edge in edges)}]
         @cell = global [2 x i64] [i64 -1, i64 -1]
@@ -102,6 +103,27 @@ class Programs(ClangCase):
                 run(CLANG, "-w", "-emit-llvm", "-fno-slp-vectorize", *flags, FOLDER / "control.c",
                     "-o", self.scratch / name)
                 self.compare(self.scratch / name, "--strict")
+
+    def test_code_and_data_agree_on_a_foreign_layout(self):
+        # In this layout an i64 is aligned to 4 bytes.
+        run(SKERRY_CC, "run", "--strict", self.write("a.ll", """target datalayout = "e"
+            @pair = global {i32, i64} {i32 1, i64 7}
+            define i32 @main() {
+              %second = load i32, ptr getelementptr ({i32, i64}, ptr @pair, i32 0, i32 1)
+              %status = sub i32 %second, 7
+              ret i32 %status
+            }"""))
+
+    def test_code_for_constant_arguments_is_skipped(self):
+        self.compare(self.write("a.c", """#include <stdio.h>
+            void exists_nowhere(void);
+            int f(int x) {
+              if (__builtin_constant_p(x) && x == 0) exists_nowhere();
+              if (!__builtin_constant_p(x)) return x + 1;
+              __asm__("" : : "i"(x));
+              return 0;
+            }
+            int main(int count, char **words) { printf("%d", f(count)); }"""), "--strict")
 
     def test_what_is_imported_prints_and_parses_back(self):
         for source in sorted(FOLDER.iterdir()):

@@ -38,6 +38,14 @@ class PublicClif(ScratchCase):
     def test_i128_interpreted_after_the_mid_end(self):
         self.check_run_lines("i128", "--interpret")
 
+    def test_i128_native_is_right_or_refused(self):
+        for path in sorted((DATA / "i128").glob("*.clif")):
+            with self.subTest(path.name):
+                done = run(SKERRY_CC, "run", path)
+                self.assertRegex(done.stdout, r"^\d+ passed, 0 failed, \d+ skipped\n$")
+                for line in done.stderr.splitlines():
+                    self.assertRegex(line, r"note: %\w+ is left out: .*(i128|it needs)")
+
     def test_round_trip(self):
         for folder in ("scalar", "i128", "egraph"):
             whole = "\n".join(path.read_text() for path in sorted((DATA / folder).glob("*.clif")))

@@ -126,7 +126,8 @@ TEST(Printer, EveryOperatorParsesBackAtEveryType) {
         function.signature.parameters.push_back({type});
         operands.push_back(function.add_parameter(entry, type));
       }
-      block(function, 0).instructions = {function.make(opcode, signature.type, operands)};
+      const std::array<Immediate, 2> zeros{};
+      block(function, 0).instructions = {function.make(opcode, signature.type, operands, zeros)};
       function.append(entry, Opcode::return_, Type::None, {});
       const Function again = parse_function(print(function));
       const Node& node = again[again.blocks[entry].instructions[0]];

@@ -95,6 +95,13 @@ ValueId Builder::resize(ValueId value, Type to, bool is_signed) {
   return emit(is_signed ? Opcode::sextend : Opcode::uextend, to, {value});
 }
 
+ValueId Builder::float_to_integer(ValueId value, Scalar to, bool is_signed) {
+  // CLIF's conversion stops at 2^127 - 1.
+  if (!is_signed && to.bits == 128) throw Inexpressible{"it converts a float to an unsigned i128"};
+  const Opcode opcode = is_signed ? Opcode::fcvt_to_sint_sat : Opcode::fcvt_to_uint_sat;
+  return wrap(emit(opcode, to.type, {value}), to);
+}
+
 ValueId Builder::load(Scalar scalar, ir::Immediate flags, ValueId address, std::uint32_t offset) {
   if (scalar.padding() < 8)
     return wrap(emit(Opcode::load, scalar.type, {address}, {flags, offset}), scalar);

@@ -64,6 +64,9 @@ class Builder {
   // Extends or truncates between two of our own integer types.
   ir::ValueId resize(ir::ValueId value, ir::Type to, bool is_signed = false);
 
+  // Rounds toward zero, and saturates at the limits of the scalar's type.
+  ir::ValueId float_to_integer(ir::ValueId value, Scalar to, bool is_signed);
+
   // These touch exactly the scalar's bytes.
   ir::ValueId load(Scalar scalar, ir::Immediate flags, ir::ValueId address, std::uint32_t offset);
   void store(Scalar scalar, ir::Immediate flags, ir::ValueId value, ir::ValueId address,

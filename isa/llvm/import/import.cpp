@@ -5,6 +5,7 @@
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -14,9 +15,9 @@
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Scalar.h>
+#include <llvm/Transforms/Utils/Local.h>
 
-#include <cstdlib>
-
+#include "isa/llvm/guard.hpp"
 #include "isa/llvm/import/translate.hpp"
 #include "runtime/ir/verifier.hpp"
 #include "support/diagnostics.hpp"
@@ -37,19 +38,13 @@ std::string data_layout(std::string_view triple) {
   return machine->createDataLayout().getStringRepresentation();
 }
 
-// LLVM calls this, and cannot go on, when it meets some kinds of damaged input.
-void reject_fatally(void* path, const char* reason, bool /*wants_crash_report*/) {
-  write_error(fmt::format("{}: error: {}\n", *static_cast<std::string*>(path), reason));
-  std::_Exit(1);
-}
-
 class Importer {
  public:
   Importer(std::string path, std::string_view triple)
       : path_(std::move(path)), triple_(triple), layout_(data_layout(triple)) {}
 
   Import run(std::string contents) {
-    const llvm::ScopedFatalErrorHandler handler(reject_fatally, &path_);
+    const LlvmGuard guard(path_, "LLVM crashed on this file, which may be damaged or too deep");
     const auto context = std::make_shared<llvm::LLVMContext>();
     const auto* bytes = reinterpret_cast<const unsigned char*>(contents.data());
     const bool is_bitcode =
@@ -117,10 +112,15 @@ class Importer {
     if (module.getTargetTriple().empty()) module.setTargetTriple(triple_);
     if (module.getDataLayoutStr().empty()) module.setDataLayout(layout_);
     const llvm::Triple given(module.getTargetTriple());
-    if (given.getArch() != llvm::Triple(triple_).getArch() || !given.isOSBinFormatELF() ||
-        module.getDataLayout().getPointerSizeInBits() != 64) {
+    if (given.getArch() != llvm::Triple(triple_).getArch() || !given.isOSBinFormatELF())
       reject(fmt::format("this module is for {}, not for {}", given.str(), triple_));
+    const llvm::DataLayout wanted(layout_);
+    if (module.getDataLayout().getPointerSizeInBits() != wanted.getPointerSizeInBits() ||
+        module.getDataLayout().isBigEndian() != wanted.isBigEndian()) {
+      reject(fmt::format("this module's pointers or byte order are not those of {}", triple_));
     }
+    // The data is emitted in the target's layout, so the code must take its offsets from that.
+    module.setDataLayout(wanted);
     std::string faults;
     llvm::raw_string_ostream stream(faults);
     bool has_broken_debug_info = false;
@@ -142,6 +142,18 @@ class Importer {
     }
   }
 
+  // `__builtin_constant_p` is always 0 here. What it guards may be impossible to compile or link.
+  static void skip_code_for_constants(llvm::Function& function) {
+    for (llvm::BasicBlock& block : function) {
+      auto* branch = llvm::dyn_cast<llvm::BranchInst>(block.getTerminator());
+      if (branch == nullptr || branch->isUnconditional()) continue;
+      const auto* test = llvm::dyn_cast<llvm::IntrinsicInst>(branch->getCondition());
+      if (test == nullptr || test->getIntrinsicID() != llvm::Intrinsic::is_constant) continue;
+      branch->setCondition(llvm::ConstantInt::getFalse(function.getContext()));
+      llvm::ConstantFoldTerminator(&block);
+    }
+  }
+
   static void prepare(llvm::Module& module) {
     for (llvm::GlobalValue& global : module.global_values()) {
       if (!global.hasName()) global.setName("unnamed");
@@ -160,6 +172,7 @@ class Importer {
       }
       if (function.isDeclaration()) continue;
       restore_convention(function);
+      skip_code_for_constants(function);
       function.removeFnAttr(llvm::Attribute::OptimizeNone);
       passes.run(function);
     }

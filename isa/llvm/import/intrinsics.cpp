@@ -72,10 +72,8 @@ class Expander {
     if (name_ == "fma") return out_.apply(Opcode::fma, in_[0], in_[1], in_[2]);
     if (name_ == "fmuladd")
       return out_.apply(Opcode::fadd, out_.apply(Opcode::fmul, in_[0], in_[1]), in_[2]);
-    if (scalar_.padding() == 0 && is_among(name_, {"fptosi.sat", "fptoui.sat"})) {
-      return out_.emit(name_[4] == 's' ? Opcode::fcvt_to_sint_sat : Opcode::fcvt_to_uint_sat,
-                       scalar_.type, {in_[0]});
-    }
+    if (scalar_.padding() == 0 && is_among(name_, {"fptosi.sat", "fptoui.sat"}))
+      return out_.float_to_integer(in_[0], scalar_, name_[4] == 's');
     if (name_ == "minnum") return from_library("fmin");
     if (name_ == "maxnum") return from_library("fmax");
     if (is_among(name_,

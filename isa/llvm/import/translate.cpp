@@ -374,8 +374,8 @@ class Translator {
       case Instruction::SIToFP: return convert(Opcode::fcvt_from_sint);
       case Instruction::UIToFP: return convert(Opcode::fcvt_from_uint);
       // Out of range these give poison, so they must not trap.
-      case Instruction::FPToSI: return out_.wrap(convert(Opcode::fcvt_to_sint_sat), to);
-      case Instruction::FPToUI: return out_.wrap(convert(Opcode::fcvt_to_uint_sat), to);
+      case Instruction::FPToSI: return out_.float_to_integer(x, to, true);
+      case Instruction::FPToUI: return out_.float_to_integer(x, to, false);
       case Instruction::BitCast: return from.type == to.type ? x : convert(Opcode::bitcast);
       default: {
         const ValueId resized = out_.resize(x, to.type, is_signed);

@@ -53,6 +53,15 @@ odd:
   return 11;
 }
 
+static unsigned long left_wide(unsigned long x, int n) {
+  return ((unsigned __int128)x * x << n) / (x - 2) >> n;
+}
+
+static unsigned long left_from_float(void) {
+  double x = 0x1.8p127;
+  return (unsigned __int128)x >> 64;
+}
+
 static jmp_buf escape;
 static void leave(void) { longjmp(escape, 1); }
 static int left_setjmp(void) {
@@ -67,4 +76,5 @@ int main(void) {
          left_assembly(8));
   printf("%d %d %d %d\n", left_varying_array(9), left_atomic(), left_computed_goto(3),
          left_setjmp());
+  printf("%lx %lx\n", left_wide(0x123456789abcdef, 5), left_from_float());
 }

@@ -52,7 +52,8 @@ done:
   %real = fpext float %single to double
   %any = freeze i32 undef
   %b = sub i32 %any, %any
-  %c = load i32, ptr inttoptr (i64 add (i64 ptrtoint (ptr @"a name; with \22marks\22" to i64), i64 8) to ptr)
+  %c = load i32, ptr inttoptr
+      (i64 add (i64 ptrtoint (ptr @"a name; with \22marks\22" to i64), i64 8) to ptr)
   %name = extractvalue %outer %chosen, 3
   call i32 (ptr, ...) @printf(ptr @0, i32 %a, i32 %b, i32 %c, double %real, ptr %name)
   ret i32 0
