@@ -96,7 +96,7 @@ annotationDefinition
   | kind=( STATE | MODEL ) words+=name clauses+=clause+
   | kind=FORM words+=name signatures+=signature*
   | kind=INSTANTIATE words+=name ( words+=name clauses+=clause* | signatures+=signature* )
-  | kind=IRTYPE words+=name words+=name body=spec
+  | kind=IRTYPE ( words+=name | LPAREN words+=name clauses+=clause+ RPAREN ) words+=name body=spec
   | kind=SCRATCH words+=name body=spec
   ;
 signature : LPAREN arguments=clause result=clause RPAREN ;

@@ -1,4 +1,4 @@
-// `type`, and the forms that describe an IR: `ir`, `irtype`, `class` and `represent`.
+// `type` and `ir`: the forms that declare sorts.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,9 +7,6 @@
 
 namespace skerry::dsl {
 namespace {
-
-// Generated code tests a type against a set with one 64-bit mask, in which bit 0 is "no type".
-constexpr std::size_t max_types = 63;
 
 SortId add_sort(Checker& checker, const Name& name, Sort::Kind kind) {
   Program& program = checker.program;
@@ -90,13 +87,6 @@ void add_variant(Checker& checker, SortId id, const VariantSyntax& variant, cons
   sort.variants.push_back(checker.add_term(std::move(term)));
 }
 
-void expect_words(const FormSyntax& form, std::size_t least, std::size_t most,
-                  std::string_view shape) {
-  if (form.words.size() < least || form.words.size() > most) {
-    throw Mistake{form.keyword.location, fmt::format("expected {}", shape)};
-  }
-}
-
 void add_ir(Checker& checker, const FormSyntax& form) {
   expect_words(form, 3, 3, "(ir TYPE VALUE OPCODE), with a name for each");
   Program& program = checker.program;
@@ -104,69 +94,6 @@ void add_ir(Checker& checker, const FormSyntax& form) {
   const SortId value = add_sort(checker, form.words[1], Sort::Kind::Value);
   program.sorts[type].ir = program.sorts[value].ir =
       program.irs.add({type, value, form.words[2], {}, {}});
-}
-
-ConstantId add_constant(Checker& checker, const Name& name, SortId sort) {
-  if (!name.text.starts_with('$')) throw Mistake{name.location, "this name must start with '$'"};
-  Program& program = checker.program;
-  if (const ConstantId twin = find(program.constant_names, name.text)) {
-    // ISLE lets an extern constant be declared again.
-    Constant& constant = program.constants[twin];
-    if (constant.type || program.sorts[sort].kind == Sort::Kind::Type) {
-      checker.duplicate(name, "the constant", constant.name.location);
-    }
-    constant.sort = sort;
-    return twin;
-  }
-  return program.constant_names[name.text] = program.constants.add({name, sort, {}, nullptr});
-}
-
-void add_type(Checker& checker, const FormSyntax& form) {
-  Program& program = checker.program;
-  const SortId sort = checker.sort(form.words[1]);
-  if (program.sorts[sort].kind != Sort::Kind::Type) {
-    throw Mistake{form.words[1].location, "expected the first name of an 'ir' form, such as Type"};
-  }
-  const IrId ir = program.sorts[sort].ir;
-  std::vector<TypeId>& types = program.irs[ir].types;
-  if (types.size() == max_types) {
-    throw Mistake{form.words[0].location, fmt::format("an IR has at most {} types", max_types)};
-  }
-  const ConstantId constant = add_constant(checker, form.words[0], sort);
-  const auto ordinal = static_cast<unsigned>(types.size() + 1);
-  types.push_back(program.types.add({form.words[0], ir, ordinal, form.parts.data(), {}}));
-  program.constants[constant].type = types.back();
-}
-
-void add_class(Checker& checker, const FormSyntax& form) {
-  expect_words(form, 2, SIZE_MAX, "(class NAME MEMBER...), where a member is a type or a class");
-  Program& program = checker.program;
-  std::set<TypeId> members;
-  for (const Name& word : std::span(form.words).subspan(1)) {
-    if (word.text.starts_with('$')) {
-      members.insert(checker.type(word));
-    } else {
-      const TypeClass& other = program.classes[checker.lookup(program.class_names, word, "class")];
-      members.insert(other.members.begin(), other.members.end());
-    }
-    const IrId ir = program.types[*members.begin()].ir;
-    if (std::ranges::any_of(members, [&](TypeId type) { return program.types[type].ir != ir; })) {
-      throw Mistake{word.location, "the members of a class must be types of one IR"};
-    }
-  }
-  const Name& name = form.words[0];
-  const auto [entry, added] = program.class_names.emplace(name.text, program.classes.size());
-  if (!added) checker.duplicate(name, "the class", program.classes[entry->second].name.location);
-  program.classes.add({name, program.types[*members.begin()].ir, {members.begin(), members.end()}});
-}
-
-void add_representation(Checker& checker, const FormSyntax& form) {
-  expect_words(form, 2, SIZE_MAX, "(represent TYPE REGISTER...)");
-  std::vector<TypeId>& registers = checker.program.types[checker.type(form.words[0])].registers;
-  if (!registers.empty()) {
-    throw Mistake{form.words[0].location, "this type already has a representation"};
-  }
-  for (const Name& word : std::span(form.words).subspan(1)) registers.push_back(checker.type(word));
 }
 
 }  // namespace
@@ -190,28 +117,6 @@ void check_sorts(Checker& checker) {
       checker.define(name, [&] { add_variant(checker, entry.first, variant, name); });
     }
   }
-}
-
-void check_types(Checker& checker) {
-  for (const FormSyntax& form : checker.program.syntax.forms) {
-    if (form.keyword.text == "irtype") {
-      checker.define(form.words[0], [&] { add_type(checker, form); });
-    } else if (form.keyword.text == "extern" && form.words[0].text == "const") {
-      checker.define(form.words[form.words.size() > 1 ? 1 : 0], [&] {
-        expect_words(form, 3, 3, "(extern const $NAME TYPE)");
-        const SortId sort = checker.sort(form.words[2]);
-        if (checker.program.sorts[sort].ir) {
-          throw Mistake{form.words[2].location, "an IR's types come from 'irtype', not the host"};
-        }
-        add_constant(checker, form.words[1], sort);
-      });
-    }
-  }
-  checker.for_each_form("class", [&](const FormSyntax& form) {
-    checker.define(form.words[0], [&] { add_class(checker, form); });
-  });
-  checker.for_each_form("represent",
-                        [&](const FormSyntax& form) { add_representation(checker, form); });
 }
 
 }  // namespace skerry::dsl

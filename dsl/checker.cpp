@@ -28,7 +28,10 @@ TypeId Checker::type(const Name& name) const {
 }
 
 void Checker::unknown(const Name& name, std::string_view what, const Suggestion& suggestion) const {
-  if (broken_names.contains(name.text)) throw FollowOnMistake();
+  // The members and the parameters of a type with parameters are named after it.
+  std::string_view family = name.text.substr(0, name.text.find('.'));
+  if (family.starts_with('$') && family != name.text) family.remove_prefix(1);
+  if (broken_names.contains(name.text) || broken_names.contains(family)) throw FollowOnMistake();
   throw Mistake{name.location,
                 fmt::format("unknown {} '{}'{}", what, name.text, suggestion.text())};
 }
@@ -52,6 +55,13 @@ Name head_of(const Node& node, const Sources& sources) {
   return {node.text, {node.location.file, static_cast<std::uint32_t>(offset), length}};
 }
 
+void expect_words(const FormSyntax& form, std::size_t least, std::size_t most,
+                  std::string_view shape) {
+  if (form.words.size() < least || form.words.size() > most) {
+    throw Mistake{form.keyword.location, fmt::format("expected {}", shape)};
+  }
+}
+
 void expect_arguments(const Node& node, std::size_t least, std::size_t most) {
   const std::size_t count = node.children.size();
   if (count >= least && count <= most) return;
@@ -61,8 +71,9 @@ void expect_arguments(const Node& node, std::size_t least, std::size_t most) {
   } else if (most != least) {
     wanted += fmt::format(" to {}", most);
   }
-  throw Mistake{node.location, fmt::format("'{}' takes {} argument{}, but has {}", node.text,
-                                           wanted, wanted == "1" ? "" : "s", count)};
+  throw Mistake{node.location,
+                fmt::format("'{}' takes {} argument{}, but has {}", node.text, wanted,
+                            least == 1 && (most == 1 || most == any_number) ? "" : "s", count)};
 }
 
 }  // namespace skerry::dsl

@@ -76,6 +76,8 @@ struct Checker {
 inline Name name_of(const Node& node) { return {node.text, node.location}; }
 // The head of a list.
 Name head_of(const Node& node, const Sources& sources);
+void expect_words(const FormSyntax& form, std::size_t least, std::size_t most,
+                  std::string_view shape);
 void expect_arguments(const Node& node, std::size_t least, std::size_t most);
 
 // In the order in which they run.

@@ -7,6 +7,14 @@ use matcher::{Binary::*, Unary::*, *};
 
 const MAX_ISLE_RETURNS: usize = usize::MAX;
 
+#[derive(Clone, Copy)]
+pub enum Inst {
+    Const { k: u64 },
+    One { op: Unary, x: u32 },
+    Two { op: Binary, x: u32, y: u32 },
+    Select { c: u32, x: u32, y: u32 },
+}
+
 struct Node {
     inst: Inst,
     next: u32,
@@ -26,7 +34,7 @@ impl ContextIter for Cursor {
     fn next(&mut self, host: &mut Host) -> Option<(u8, Inst)> {
         let node = host.nodes.get(self.0 as usize).filter(|_| self.0 != 0)?;
         self.0 = node.next;
-        Some((node.width, node.inst.clone()))
+        Some((node.width, node.inst))
     }
 }
 
@@ -42,7 +50,7 @@ impl IntoContextIter for Cursor {
 impl Context for Host {
     type each_returns = Cursor;
     fn first(&mut self, value: u32) -> Option<(u8, Inst)> {
-        self.nodes.get(value as usize).map(|node| (node.width, node.inst.clone()))
+        self.nodes.get(value as usize).map(|node| (node.width, node.inst))
     }
     fn each(&mut self, value: u32, cursor: &mut Cursor) {
         cursor.0 = value;
@@ -85,7 +93,7 @@ impl Length for Total {
 fn read_node(line: String) -> Node {
     let numbers: Vec<u32> = line.split(' ').map(|word| word.parse().unwrap()).collect();
     let [width, next, kind, a, b, c] = numbers[..] else { panic!("bad node: {line}") };
-    let unary = [Neg, Not, Abs, Clz, Extend, Reduce];
+    let unary = [Neg, Not, Abs, Clz, Widen, Narrow];
     let binary = [Add, Sub, Mul, Div, And, Or, Xor, Shl, Shr, Rotl, Min, Max, Equal, Less];
     let inst = match kind {
         0 => Inst::Const { k: a.into() },
