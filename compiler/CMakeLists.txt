@@ -24,7 +24,7 @@ skerry_library(match
           match/loops.cpp match/overlap.cpp match/rows.cpp match/tree.cpp
   USES skerry_semantics)
 
-# Generated headers carry a copy of the marked part of these two.
+# Generated headers carry a copy of the marked part of these.
 function(read_pasted variable header)
   file(READ ${header} text)
   string(REGEX REPLACE ".*// BEGIN PASTED\n(.*)// END PASTED.*" "\\1" text "${text}")
@@ -33,12 +33,14 @@ function(read_pasted variable header)
 endfunction()
 read_pasted(prelude_text emit/prelude.hpp)
 read_pasted(primitives_text semantics/primitives.hpp)
+read_pasted(spec_harness_text emit/spec_harness.hpp)
 configure_file(emit/pasted.cpp.in pasted.cpp @ONLY)
 
 skerry_library(emit
   SOURCES emit/computations.cpp emit/context.cpp emit/dot.cpp emit/evaluator.cpp emit/formula.cpp
-          emit/header.cpp emit/matchers.cpp emit/names.cpp emit/right_sides.cpp emit/types.cpp
-          emit/writer.cpp ${CMAKE_CURRENT_BINARY_DIR}/pasted.cpp
+          emit/header.cpp emit/matchers.cpp emit/names.cpp emit/right_sides.cpp
+          emit/spec_sorts.cpp emit/spec_tests.cpp emit/types.cpp emit/writer.cpp
+          ${CMAKE_CURRENT_BINARY_DIR}/pasted.cpp
   USES skerry_match)
 
 skerry_library(compilation SOURCES cli/compilation.cpp USES skerry_emit skerry_verify)

@@ -5,6 +5,7 @@
 #include "compiler/cli/report.hpp"
 #include "compiler/emit/dot.hpp"
 #include "compiler/emit/header.hpp"
+#include "compiler/emit/spec_tests.hpp"
 #include "support/files.hpp"
 
 namespace skerry::cli {
@@ -96,6 +97,10 @@ std::string generate(const Arguments& arguments, Compilation& compilation) {
     text = draw(arguments.dot, compilation);
   } else if (arguments.skeleton) {
     text = emit::skeleton(program, *compilation.model, options);
+  } else if (arguments.spec_tests) {
+    emit::SpecTests tests = emit::spec_tests(program, *compilation.model, options);
+    text = std::move(tests.header);
+    compilation.closing_remark = std::move(tests.summary);
   } else {
     if (!arguments.no_verify) {
       verify::Report report = prove(arguments, compilation);

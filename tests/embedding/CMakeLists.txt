@@ -13,6 +13,12 @@ endif()
 skerry_unit_test(tree SOURCES tree_test.cpp USES Skerry::tree)
 skerry_add_rules(TARGET tree_test FILES tree.rules NAMESPACE arithmetic)
 
+skerry_unit_test(externs SOURCES externs_test.cpp)
+skerry_add_rules(TARGET externs_test FILES externs.rules NO_VERIFY)
+skerry_add_rules(TARGET externs_test FILES externs.rules OUTPUT externs_specs.hpp
+                 OPTIONS --spec-tests)
+skerry_script_test(spec_tests spec_tests.py)
+
 skerry_script_test(query query.py)
 skerry_script_test(workflow workflow.py)
 skerry_script_test(from_source from_source.py)
