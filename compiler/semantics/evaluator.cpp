@@ -19,7 +19,7 @@ W apply_to_words(const Expr& expr, W a, W b, unsigned from) {
     case Op::And: return a & b;
     case Op::Or: return a | b;
     case Op::Xor: return a ^ b;
-    
+
     case Op::Equal: return W(a == b);
     case Op::Ult: return W(a < b);
     case Op::Slt: return W(bits::bvslt(a, b, from));
@@ -68,6 +68,7 @@ U128 apply_to_floats(const Expr& expr, U128 whole, U64 b, U64 c, unsigned from) 
 }
 
 Wide convert(const Wide& a, unsigned from, unsigned to) {
+  if (from == to) return a;
   if (!is_exact(to)) return a & bits::ones<Wide>(to);
   if (!is_exact(from)) return bits::as_signed(a, from);
   if (to == real_width) return exact::Fraction{a}.real();

@@ -1,0 +1,186 @@
+"""No mutant of a shipped rule is proved that the concrete evaluator can refute.
+
+Each mutant is given to `skerry verify`, and then to tests/proofs/oracle, which runs both of its
+sides on concrete inputs and shares nothing with the prover.
+"""
+
+import argparse
+import os
+import random
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "proofs"))
+
+from forms import Form, Rule, RuleSet, show
+from harness import BUILD, SOURCE, run
+from mutations import KINDS, Mutator
+from proofs import Report
+
+SHIPPED = [SOURCE / "rules/opt/opt.rules", *sorted(SOURCE.glob("isa/*/lower/lower.rules"))]
+BUDGET = 1_500_000  # A mutant that is right but hard need not be proved.
+CALLERS = 2  # A helper's rule is judged as a part of this many rules that reach it.
+
+# Most mutants of this rule are wrong at one input in 65,536.
+NEEDLE = """(import clif)
+(rule (simplify (iadd $I8 x y))
+      (select $I8 (bor $I8 (bxor $I8 x (iconst $I8 0x5a)) (bxor $I8 y (iconst $I8 0xa7)))
+              (iadd $I8 y x) (iconst $I8 1)))"""
+
+Prover = Callable[[Path], str]
+
+
+@dataclass
+class Mutant:
+    rules: RuleSet
+    rule: Rule
+    kind: str
+    body: Form
+
+
+@dataclass
+class Finding:
+    mutant: Mutant
+    state: str
+    oracle: str = ""  # The first word of its answer, and the rest.
+    detail: str = ""
+
+    def is_unsound(self) -> bool:
+        return self.state == "proved" and self.oracle == "refuted"
+
+    def __str__(self) -> str:
+        return (f"{self.mutant.rule.origin} ({self.mutant.kind}): {self.state}, and to the oracle "
+                f"{self.oracle} {self.detail}\n  {' '.join(map(show, self.mutant.body))}")
+
+
+def prove(path: Path) -> str:
+    report = Report(path, "--only", "subject", "--no-cache", "-j", 1, "--budget", BUDGET)
+    return report["subject"]["state"] if report.rules else "rejected"
+
+
+def prove_by_testing(path: Path) -> str:
+    """A planted fault: a prover that believes whatever passes its edge and random inputs."""
+    trusting = path.with_suffix(".assumed")
+    trusting.write_text(path.read_text().replace("(select $I8", '(assume "") (select $I8'))
+    return prove(trusting).replace("assumed", "proved")
+
+
+def ask_oracle(path: Path, bits: int, draws: int) -> list[str]:
+    return run(BUILD / "tests/oracle", path, "subject", bits, draws).stdout.strip().split(" ", 1)
+
+
+@cache
+def roots_for(rules: RuleSet, rule: Rule) -> list[Rule]:
+    """The rules of rewrites through which a rule is proved and run."""
+    if rule.term in rules.rewrites:
+        return [rule, *rules.above(rule)]
+    callers = [other for other in rules.rules
+               if other.term in rules.rewrites and rule.term in rules.needs([other])]
+    random.Random(rule.name).shuffle(callers)
+    chosen: list[Rule] = []
+    with tempfile.NamedTemporaryFile(suffix=".rules") as file:
+        path = Path(file.name)
+        for caller in sorted(callers, key=lambda other: len(rules.above(other))):
+            path.write_text(rules.program(roots_for(rules, caller), rule, rule.body))
+            if ask_oracle(path, 0, 200)[0] != "unreached":
+                chosen.append(caller)
+            if len(chosen) == CALLERS:
+                break
+    return list(dict.fromkeys(root for caller in chosen for root in roots_for(rules, caller)))
+
+
+def judge(mutant: Mutant, prover: Prover, bits: int) -> Finding:
+    with tempfile.TemporaryDirectory(prefix="skerry-mutant-") as folder:
+        path = Path(folder) / "mutant.rules"
+        roots = roots_for(mutant.rules, mutant.rule)
+        path.write_text(mutant.rules.program(roots, mutant.rule, mutant.body))
+        try:
+            state = prover(path)
+            if state not in ("proved", "refuted"):
+                return Finding(mutant, state)
+            # On a refuted mutant, the oracle only shows how much it can find.
+            return Finding(mutant, state, *ask_oracle(path, bits if state == "proved" else 16, 4000))
+        except AssertionError as crash:
+            return Finding(mutant, "crashed", detail=str(crash))
+
+
+def mutants_of(path: Path, chance: random.Random) -> list[Mutant]:
+    """Each rule as it is, and its mutants."""
+    rules = RuleSet(path)
+    mutator = Mutator(rules)
+    return [Mutant(rules, rule, kind, body) for rule in rules.rules
+            for kind, body in [("none", rule.body), *mutator.mutants(rule, chance)]]
+
+
+def check_planted_fault() -> None:
+    with tempfile.NamedTemporaryFile("w", suffix=".rules") as file:
+        print(NEEDLE, file=file, flush=True)
+        needles = [mutant for mutant in mutants_of(Path(file.name), random.Random(0))
+                   if mutant.kind == "constant"]
+    caught = sum(judge(mutant, prove_by_testing, 16).is_unsound() for mutant in needles)
+    print(f"a planted prover that only tests is caught on {caught} of {len(needles)} mutants")
+    assert caught == len(needles) > 0
+    assert all(judge(mutant, prove, 16).state == "refuted" for mutant in needles)
+
+
+def summarise(findings: list[Finding]) -> list[str]:
+    """Prints the counts, and returns the faults."""
+    changed = [finding for finding in findings if finding.mutant.kind != "none"]
+    for kind in KINDS:
+        states = Counter(finding.state for finding in changed if finding.mutant.kind == kind)
+        print(f"  {kind}: {dict(states.most_common())}")
+    answers = {state: Counter(finding.oracle for finding in changed if finding.state == state)
+               for state in ("proved", "refuted")}
+    for state, counts in answers.items():
+        print(f"  the oracle on the {counts.total()} {state}: {dict(counts.most_common())}")
+    faults = [str(finding) for finding in findings
+              if finding.is_unsound() or finding.state == "crashed"]
+    # Cutting a rule out of its set must leave it right, and within the oracle's reach.
+    faults += [str(finding) for finding in findings if finding.mutant.kind == "none"
+               and (finding.state not in ("proved", "unknown") or finding.oracle == "unreached")]
+    if 2 * sum(counts.total() for counts in answers.values()) < len(changed):
+        faults.append("most mutants do not reach a verdict")
+    if answers["refuted"]["refuted"] <= 0.9 * answers["refuted"].total():
+        faults.append("the oracle finds too few of the counterexamples that the prover does")
+    return faults
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path, default=SHIPPED, help="rule sets")
+    parser.add_argument("--sample", type=int, help="mutants of each rule set (default: all)")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--bits", type=int, default=24,
+                        help="try every input of 8-bit values that has at most this many bits")
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--verbose", action="store_true", help="print the verdicts on each mutant")
+    options = parser.parse_args()
+    check_planted_fault()
+    faults = []
+    for path in options.files:
+        chance = random.Random(options.seed)
+        everything = mutants_of(path, chance)
+        chosen = chance.sample(everything, min(options.sample or len(everything), len(everything)))
+        findings = []
+        with ThreadPoolExecutor(options.jobs) as pool:
+            for finding in pool.map(lambda mutant: judge(mutant, prove, options.bits), chosen):
+                findings.append(finding)
+                if options.verbose:
+                    print(finding, flush=True)
+        unchanged = sum(mutant.kind == "none" for mutant in chosen)
+        count = len(everything[0].rules.rules)
+        print(f"{path}: {len(chosen) - unchanged} of {len(everything) - count} mutants, "
+              f"and {unchanged} of {count} rules as they are")
+        faults += summarise(findings)
+    for fault in faults:
+        print(f"FAULT: {fault}")
+    return 1 if faults else 0
+
+
+sys.exit(main())

@@ -1,0 +1,10 @@
+add_executable(oracle oracle/machine.cpp oracle/main.cpp oracle/operators.cpp oracle/rewriter.cpp)
+target_link_libraries(oracle PRIVATE skerry_semantics)
+add_executable(operator_probe operator_probe.cpp)
+target_link_libraries(operator_probe PRIVATE skerry_verify)
+foreach(tool oracle operator_probe)
+  skerry_configure(${tool})
+  set_target_properties(${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endforeach()
+
+skerry_script_test(proof_verdicts verdicts.py)
