@@ -170,6 +170,7 @@ std::string Scanner::quoted() {
     i += 2;
   }
   if (name.empty()) throw Mistake{since(start), "this name is empty"};
+  if (name.find('\0') != std::string::npos) throw Mistake{since(start), "this name has a NUL byte"};
   return name;
 }
 

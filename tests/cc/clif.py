@@ -147,6 +147,7 @@ FAULTS = [
     ("; run: %f(1)", "3:13: error: expected '==' or '!='"),
     ("; run %f(1) == 1", "3:7: error: expected ':'"),
     ("; run: %g(1) == 1", "3:8: error: there is no function %g"),
+    ('; run: %"a\0"(1) == 1', "3:9: error: this name has a NUL byte"),
     ("; run", "3:3: error: a bare 'run' needs a function with no parameter"),
 ]
 

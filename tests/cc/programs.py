@@ -114,6 +114,13 @@ class Programs(ClangCase):
               ret i32 %status
             }"""))
 
+    def test_a_value_of_endless_parts_is_refused_at_once(self):
+        doubled = "".join(f"%t{i + 1} = type {{%t{i}, %t{i}}}\n" for i in range(60))
+        for ty in ("%t60", "[1 x " * 5000 + "i8" + "]" * 5000, "[4000000000 x {}]"):
+            source = self.write("a.ll", f"%t0 = type {{}}\n{doubled}define void @f(ptr %p) {{\n"
+                                        f"load {ty}, ptr %p, align 1\nret void\n}}")
+            self.assertIn("more than 128 parts", run(SKERRY_CC, "opt", source, timeout=60).stderr)
+
     def test_code_for_constant_arguments_is_skipped(self):
         self.compare(self.write("a.c", """#include <stdio.h>
             void exists_nowhere(void);

@@ -30,7 +30,7 @@ using llvm::cast;
 using llvm::dyn_cast;
 using llvm::Instruction;
 
-constexpr std::size_t max_members = 64;
+constexpr std::size_t max_parts = 128;  // Of one value: its scalars, structs and arrays.
 constexpr std::uint64_t max_slot_size = std::uint64_t{1} << 30;
 constexpr std::uint64_t max_alignment = 1 << 16;
 
@@ -143,25 +143,26 @@ class Translator {
  private:
   // Types.
 
-  void flatten(llvm::Type* type, std::uint64_t offset, Members& list) const {
+  void flatten(llvm::Type* type, std::uint64_t offset, Members& list, std::size_t& parts) const {
+    if (++parts > max_parts) refuse(fmt::format("it has a value of more than {} parts", max_parts));
     if (auto* structure = dyn_cast<llvm::StructType>(type); structure && type->isSized()) {
       const llvm::StructLayout& fields = *layout_.getStructLayout(structure);
       for (unsigned i = 0; i < structure->getNumElements(); ++i)
-        flatten(structure->getElementType(i), offset + fields.getElementOffset(i), list);
+        flatten(structure->getElementType(i), offset + fields.getElementOffset(i), list, parts);
     } else if (type->isArrayTy()) {
-      llvm::Type* element = type->getArrayElementType();
-      for (std::uint64_t i = 0; !type->isEmptyTy() && i < type->getArrayNumElements(); ++i)
-        flatten(element, offset + i * layout_.getTypeAllocSize(element), list);
+      for (std::uint64_t i = 0; i < type->getArrayNumElements(); ++i) {
+        flatten(type->getArrayElementType(), offset, list, parts);
+        offset += layout_.getTypeAllocSize(type->getArrayElementType());
+      }
     } else if (!type->isVoidTy()) {
-      if (list.size() == max_members)
-        refuse(fmt::format("it has a value of more than {} scalars", max_members));
       list.push_back({scalar_of(type), static_cast<std::uint32_t>(offset)});
     }
   }
 
   Members members(llvm::Type* type) const {
     Members list;
-    flatten(type, 0, list);
+    std::size_t parts = 0;
+    flatten(type, 0, list, parts);
     return list;
   }
 
