@@ -1,2 +1,3 @@
 skerry_library(support SOURCES cycles.cpp diagnostics.cpp files.cpp integer.cpp source.cpp threads.cpp
                USES Threads::Threads)
+skerry_library(command_line SOURCES command_line.cpp USES skerry_support Boost::program_options)

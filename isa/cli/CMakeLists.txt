@@ -12,4 +12,4 @@ skerry_configure(skerry-cc)
 target_compile_definitions(skerry-cc PRIVATE SKERRY_VERSION="${PROJECT_VERSION}"
                                              SKERRY_CLANG="${clang}")
 target_link_libraries(skerry-cc PRIVATE skerry_aegraph skerry_codegen skerry_import
-                                        skerry_llvm_guard Boost::program_options)
+                                        skerry_llvm_guard skerry_command_line)

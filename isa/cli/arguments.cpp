@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/program_options.hpp>
-#include <sstream>
+#include <boost/algorithm/string/case_conv.hpp>
 
 #include "isa/llvm/codegen.hpp"
-#include "support/diagnostics.hpp"
+#include "support/command_line.hpp"
 #include "support/files.hpp"
 
 namespace skerry::cc {
@@ -16,38 +15,12 @@ namespace {
 namespace po = boost::program_options;
 using Words = std::vector<std::string>;
 
-struct Command {
-  std::string_view name;
-  std::string_view summary;
-  std::string_view example;
-};
-
 constexpr std::array<Command, 3> commands = {{
     {"opt", "run the mid-end, and print CLIF", "hello.c --stats"},
     {"compile", "write an ELF object for the system's linker", "hello.c -o hello.o"},
     {"run", "compile, link and run a program, or check a .clif file's run lines",
      "hello.c --strict -- ARGUMENT..."},
 }};
-
-std::string overview() {
-  std::string text =
-      "skerry-cc compiles C, LLVM IR and CLIF with proved rules.\n\n"
-      "Usage: skerry-cc COMMAND FILE [OPTION...]\n\n";
-  for (const Command& command : commands)
-    text += fmt::format("  {:<9}{}\n", command.name, command.summary);
-  return text +
-         "\nFILE ends in .c, .ll, .bc or .clif. 'skerry-cc COMMAND --help' lists the options.\n";
-}
-
-const Command& find_command(std::string_view name) {
-  const auto* found = std::ranges::find(commands, name, &Command::name);
-  if (found != commands.end()) return *found;
-  Suggestion suggestion(name);
-  for (const Command& command : commands) suggestion.offer(command.name);
-  const std::string hint = suggestion.text();
-  throw Failure(fmt::format("unknown command '{}'{}", name,
-                            hint.empty() ? "; see 'skerry-cc --help'" : hint));
-}
 
 std::string target_names() {
   std::vector<std::string_view> names;
@@ -78,25 +51,6 @@ po::options_description describe(std::string_view command) {
   return options;
 }
 
-po::variables_map read_options(const Command& command, const Words& words) {
-  po::options_description all;
-  all.add(describe(command.name)).add_options()("file", po::value<Words>());
-  po::positional_options_description positional;
-  po::variables_map values;
-  try {
-    po::store(
-        po::command_line_parser(words)
-            .options(all)
-            .positional(positional.add("file", -1))
-            .style(po::command_line_style::default_style & ~po::command_line_style::allow_guessing)
-            .run(),
-        values);
-  } catch (const po::error& error) {
-    throw Failure(fmt::format("{}; see 'skerry-cc {} --help'", error.what(), command.name));
-  }
-  return values;
-}
-
 template <class Value>
 Value get(const po::variables_map& values, const char* name) {
   return values.count(name) > 0 ? values[name].as<Value>() : Value();
@@ -115,7 +69,7 @@ Words passed_on(const po::variables_map& values, std::initializer_list<const cha
 }
 
 void check(Arguments& out) {
-  const std::filesystem::path kind = out.file.extension();
+  const std::string kind = out.kind();
   if (kind != ".c" && kind != ".ll" && kind != ".bc" && kind != ".clif")
     throw Failure(fmt::format("'{}' does not end in .c, .ll, .bc or .clif", out.file.string()));
   if (out.interpret && kind != ".clif") throw Failure("--interpret needs a .clif file");
@@ -130,29 +84,27 @@ void check(Arguments& out) {
 
 }  // namespace
 
+std::string Arguments::kind() const {
+  const std::string extension = file.extension().string();
+  // A capital C means C++.
+  return extension == ".C" ? extension : boost::to_lower_copy(extension);
+}
+
 std::optional<Arguments> parse_arguments(std::span<char*> words) {
-  if (words.empty()) throw Failure("no command given\n\n" + overview());
-  const std::string_view first = words[0];
-  if (first == "--help" || first == "-h" || first == "help" || first == "--version") {
-    write_output(first == "--version" ? "skerry-cc " SKERRY_VERSION "\n" : overview());
-    return std::nullopt;
-  }
-  const Command& command = find_command(first);
+  const CommandLine line = {"skerry-cc", SKERRY_VERSION,
+                            "skerry-cc compiles C, LLVM IR and CLIF with proved rules.\n\n"
+                            "Usage: skerry-cc COMMAND FILE [OPTION...]\n"
+                            "FILE ends in .c, .ll, .bc or .clif.",
+                            commands, describe};
   const auto divider = std::ranges::find(words, std::string_view("--"));
-  const po::variables_map values = read_options(command, {words.begin() + 1, divider});
-  if (values.count("help") > 0) {
-    std::ostringstream text;
-    text << describe(command.name);
-    write_output(fmt::format("skerry-cc {0}: {1}\n\nExample: skerry-cc {0} {2}\n\n{3}",
-                             command.name, command.summary, command.example, text.str()));
-    return std::nullopt;
-  }
+  const std::optional<CommandLine::Given> given = line.read({words.begin(), divider});
+  if (!given) return std::nullopt;
+  const po::variables_map& values = given->options;
   Arguments out;
-  out.command = command.name;
-  const auto files = get<Words>(values, "file");
-  if (files.size() != 1)
-    throw Failure(fmt::format("{} needs one file, not {}", command.name, files.size()));
-  out.file = files[0];
+  out.command = given->command;
+  if (given->files.size() != 1)
+    throw Failure(fmt::format("{} needs one file, not {}", out.command, given->files.size()));
+  out.file = given->files[0];
   out.output = get<std::string>(values, "output");
   for (const std::string& level : get<Words>(values, "-O")) {
     if (level.size() != 1 || level[0] < '0' || level[0] > '3')

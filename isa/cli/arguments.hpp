@@ -24,6 +24,9 @@ struct Arguments {
   std::vector<std::string> clang_flags;
   std::vector<std::string> linker_flags;
   std::vector<std::string> program_arguments;
+
+  // The file's extension, such as ".clif".
+  std::string kind() const;
 };
 
 // Empty if it printed help or the version. Throws `Failure`.

@@ -9,7 +9,7 @@
 namespace skerry::cc {
 
 Program::Program(const Arguments& arguments) {
-  if (arguments.file.extension() == ".clif") {
+  if (arguments.kind() == ".clif") {
     read_clif(arguments);
   } else {
     read_llvm(arguments);
@@ -41,7 +41,7 @@ void Program::read_clif(const Arguments& arguments) {
 
 void Program::read_llvm(const Arguments& arguments) {
   std::string contents = read_file(arguments.file);
-  if (arguments.file.extension() == ".c") contents = run_clang(arguments);
+  if (arguments.kind() == ".c") contents = run_clang(arguments);
   try {
     isa::Import import =
         isa::import_module(arguments.file.string(), std::move(contents), arguments.target->triple);

@@ -144,8 +144,8 @@ class Commands(ScratchCase):
         self.write("a.c", "int twice(int x) { return x + x; }")
         assembly = self.cc("compile", "-S", "a.c").stdout
         self.assertIn("twice:", assembly)
-        self.cc("opt", "a.c", "-o", "a.clif")
-        self.cc("compile", "a.clif", "-o", "a.o", "--target", "x86_64")
+        self.cc("opt", "a.c", "-o", "A.CLIF")
+        self.cc("compile", "A.CLIF", "-o", "a.o", "--target", "x86_64")
         self.write("main.c", "int twice(int); int main(void) { return twice(21); }")
         run("cc", "main.c", "a.o", cwd=self.scratch)
         run(self.scratch / "a.out", status=42)

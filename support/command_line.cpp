@@ -1,0 +1,74 @@
+#include "support/command_line.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/program_options/parsers.hpp>
+#include <boost/program_options/positional_options.hpp>
+#include <sstream>
+
+#include "support/diagnostics.hpp"
+#include "support/files.hpp"
+
+namespace skerry {
+namespace {
+
+namespace po = boost::program_options;
+using Words = std::vector<std::string>;
+
+std::string overview(const CommandLine& line) {
+  std::string text = fmt::format("{}\n\n", line.introduction);
+  for (const Command& command : line.commands)
+    text += fmt::format("  {:<10}{}\n", command.name, command.summary);
+  return text + fmt::format("\n'{} COMMAND --help' lists a command's options.\n", line.program);
+}
+
+const Command& find_command(const CommandLine& line, std::string_view name) {
+  const auto found = std::ranges::find(line.commands, name, &Command::name);
+  if (found != line.commands.end()) return *found;
+  Suggestion suggestion(name);
+  for (const Command& command : line.commands) suggestion.offer(command.name);
+  const std::string hint = suggestion.text();
+  throw Failure(fmt::format("unknown command '{}'{}", name,
+                            hint.empty() ? fmt::format("; see '{} --help'", line.program) : hint));
+}
+
+}  // namespace
+
+std::optional<CommandLine::Given> CommandLine::read(std::span<char*> words) const {
+  if (words.empty()) throw Failure("no command given\n\n" + overview(*this));
+  const std::string_view first = words[0];
+  if (first == "--help" || first == "-h" || first == "help" || first == "--version") {
+    write_output(first == "--version" ? fmt::format("{} {}\n", program, version) : overview(*this));
+    return std::nullopt;
+  }
+  const Command& command = find_command(*this, first);
+  const po::options_description shown = describe(command.name);
+  po::options_description all;
+  all.add(shown).add_options()("file", po::value<Words>());
+  po::positional_options_description positional;
+  Given given = {command.name, {}, {}};
+  try {
+    // An abbreviation that works today would break when a later option shares its start.
+    po::store(
+        po::command_line_parser(Words(words.begin() + 1, words.end()))
+            .options(all)
+            .positional(positional.add("file", -1))
+            .style(po::command_line_style::default_style & ~po::command_line_style::allow_guessing)
+            .run(),
+        given.options);
+  } catch (const po::error& error) {
+    throw Failure(fmt::format("{}; see '{} {} --help'", error.what(), program, command.name));
+  }
+  if (given.options.count("help") > 0) {
+    std::ostringstream text;
+    text << shown;
+    write_output(fmt::format("{0} {1}: {2}\n\nExample: {0} {1} {3}\n\n{4}", program, command.name,
+                             command.summary, command.example, text.str()));
+    return std::nullopt;
+  }
+  if (given.options.count("file") > 0) given.files = given.options["file"].as<Words>();
+  return given;
+}
+
+}  // namespace skerry
