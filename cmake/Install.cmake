@@ -16,7 +16,8 @@ set(configuration ${CMAKE_INSTALL_DATADIR}/cmake/Skerry)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME skerry)
 
 # Nothing links to the program, so how it was compiled is not exported.
-set_target_properties(skerry PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "" INTERFACE_LINK_LIBRARIES "")
+set_target_properties(skerry PROPERTIES INTERFACE_INCLUDE_DIRECTORIES ""
+                      INTERFACE_LINK_LIBRARIES "")
 install(TARGETS skerry skerry_tree EXPORT Skerry INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY runtime/tree/include/ TYPE INCLUDE)
 install(DIRECTORY rules/ DESTINATION ${libraries} FILES_MATCHING PATTERN *.rules)
@@ -29,8 +30,9 @@ install(DIRECTORY examples/ci examples/llvm-plugin examples/query
 write_basic_package_version_file(package/SkerryConfigVersion.cmake
                                  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(EXPORT Skerry NAMESPACE Skerry:: FILE SkerryTargets.cmake DESTINATION ${configuration})
-install(FILES cmake/SkerryConfig.cmake cmake/SkerryRules.cmake
-              ${PROJECT_BINARY_DIR}/package/SkerryConfigVersion.cmake
+# Under its real name, find_package would take a checkout for an installation.
+install(FILES cmake/SkerryConfig.cmake.in RENAME SkerryConfig.cmake DESTINATION ${configuration})
+install(FILES cmake/SkerryRules.cmake ${PROJECT_BINARY_DIR}/package/SkerryConfigVersion.cmake
         DESTINATION ${configuration})
 
 if(TARGET skerry-cc)

@@ -8,7 +8,8 @@
 if(NOT "$ENV{SKERRY_CACHE}" STREQUAL "")
   set(SKERRY_CACHE_DIR "$ENV{SKERRY_CACHE}" CACHE PATH "Where Skerry keeps its proofs")
 else()
-  set(SKERRY_CACHE_DIR "${CMAKE_BINARY_DIR}/skerry-cache" CACHE PATH "Where Skerry keeps its proofs")
+  set(SKERRY_CACHE_DIR "${CMAKE_BINARY_DIR}/skerry-cache"
+      CACHE PATH "Where Skerry keeps its proofs")
 endif()
 
 cmake_policy(PUSH)

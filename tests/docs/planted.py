@@ -59,7 +59,7 @@ sudo apt-get install -y ccache
 ---
 ```sh
 ./dev test -R docs_planted
-./dev fuzz csmith
+SKERRY_WERROR=ON ./dev fuzz csmith
 ```
 
 ---
@@ -77,7 +77,8 @@ int unchecked;
 FAULTS = [
     ("(#a-page)", "(#b-page)", "there is no #b-page"),
     ("(page.md)", "(gone.md)", "there is no gone.md"),
-    ("(neg (neg x))) x", "(neg (neg x))) (neg x)", "(?s)skerry verify fails.*page.rules:4:.*refuted"),
+    ("(neg (neg x))) x", "(neg (neg x))) (neg x)",
+     "(?s)skerry verify fails.*page.rules:4:.*refuted"),
     ("(neg y))) y", "(neg y))) (neg y)", "skerry test fails"),
     ("(ir Type Value", "(ir Kind Value", "not lines of examples/query/sql.rules"),
     ("(import nothing)", "(import core)", "does not print"),
@@ -93,6 +94,7 @@ FAULTS = [
     ("-R docs_planted", "-R docs_rooted", "no test matches"),
     ("fuzz csmith", "fuzz smith", "there is no tests/fuzz/smith.py"),
     ("fuzz csmith", "fuzz csmith --no-such-flag", "has no option --no-such-flag"),
+    ("WERROR=ON", "ERRORS=ON", "nothing reads .*_ERRORS"),
     ("--build --preset release", "--build --preset fast", "no build preset"),
     ("SKERRY_TESTS", "SKERRY_TEST", "no option SKERRY_TEST"),
     ("unchecked;\n```", "unchecked;", "not closed")]

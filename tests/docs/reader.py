@@ -81,6 +81,7 @@ class Shell:
             "SKERRY_CACHE": str(PROOFS), "PYTHONPATH": str(SOURCE / "tests" / "support"),
             "PATH": f"{programs}:{SKERRY.parent}:{os.environ['PATH']}",
             "STAND_IN_PATH": os.environ["PATH"], "STAND_IN_LOG": str(self.log)}
+        self.environment["STAND_IN_VARIABLES"] = " ".join(self.environment)
         if needs_installation:
             self.environment["CMAKE_PREFIX_PATH"] = str(install(scratch))
 
@@ -102,8 +103,9 @@ class Reader:
         self.faults: list[str] = []
         self.notes: list[str] = []
         page = path.read_text()
+        code = pages.code(page)
         self.scratch = scratch
-        self.needs_installation = "cmake -S" in page and "cmake --install" not in page
+        self.needs_installation = "cmake -S" in code and "cmake --install" not in code
         for block in pages.blocks(page):
             self.follow(block)
         for line, target in pages.links(page):
@@ -175,8 +177,7 @@ class Reader:
 
 
 def main(path: Path) -> int:
-    code = "".join(block.text for block in pages.blocks(path.read_text()))
-    if re.search("skerry-cc|clang-19", code) and not SKERRY_CC.exists():
+    if re.search("skerry-cc|clang-19", pages.code(path.read_text())) and not SKERRY_CC.exists():
         print("skipped: this page needs SKERRY_BACKEND")
         return SKIPPED
     with tempfile.TemporaryDirectory(prefix="skerry-test-") as scratch:

@@ -41,6 +41,11 @@ def list_tests() -> str:
 def check_dev(words: list[str]) -> None:
     commands = re.findall(r"^  (\w+) ", run(SOURCE / "dev", "help").stdout, re.M)
     expect(words and words[0] in [*commands, "help", "--help"], f"./dev takes one of {commands}")
+    readers = [SOURCE / "dev", *SOURCE.glob("tests/*/*.py")]
+    for name in os.environ.keys() - set(os.environ["STAND_IN_VARIABLES"].split()):
+        if name.startswith("SKERRY_"):
+            expect(any(re.search(rf"\b{name}\b", path.read_text()) for path in readers),
+                   f"nothing reads {name}")
     if words[0] == "test":
         check_tests(words)
     if words[0] in ("bench", "fuzz") and len(words) > 1:
@@ -55,10 +60,13 @@ def check_build(program: str, words: list[str]) -> None:
         kind = "test" if program == "ctest" else "build" if "--build" in words else "configure"
         presets = json.loads((SOURCE / "CMakePresets.json").read_text())[f"{kind}Presets"]
         name = after("--preset", words)
-        expect(name in [preset["name"] for preset in presets], f"no {kind} preset is named '{name}'")
+        expect(name in [preset["name"] for preset in presets],
+               f"no {kind} preset is named '{name}'")
     settings = (BUILD / "CMakeCache.txt").read_text()
     for name in re.findall(r"-D *(SKERRY\w+)", " ".join(words)):
         expect(f"\n{name}:" in settings, f"the build has no option {name}")
+    if program == "cmake" and (folder := after("-B", words)) and not Path(folder).exists():
+        Path(folder).symlink_to(BUILD)  # The page may go on to install from there.
     if program == "ctest":
         check_tests(words)
     if program == "cpack":
@@ -85,8 +93,8 @@ def real(program: str) -> str:
 
 def builds_skerry(words: list[str]) -> bool:
     folder = after("--build", words) or after("-S", words)
-    is_ours = folder and ((Path(folder) / "dev").exists() or Path(folder).resolve() == BUILD.resolve())
-    return "--preset" in words or bool(is_ours)
+    is_ours = Path(folder, "dev").exists() or Path(folder).resolve() == BUILD.resolve()
+    return "--preset" in words or (folder != "" and is_ours)
 
 
 def main(program: str, words: list[str]) -> None:

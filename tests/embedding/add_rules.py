@@ -87,7 +87,8 @@ class AddRules(ScratchCase):
     def test_no_verify_and_options(self):
         self.add("a.rules", "(decl f () u8)\n(spec (f) (provide (= result 1)))\n(rule (f) 2)\n")
         self.configure("add_library(user INTERFACE a.rules)\n"
-                       "skerry_add_rules(TARGET user FILES a.rules NO_VERIFY OPTIONS --line-directives)")
+                       "skerry_add_rules(TARGET user FILES a.rules NO_VERIFY\n"
+                       "                 OPTIONS --line-directives)")
         self.project.build()
         header = (self.project.binary / "user.rules" / "a.rules.hpp").read_text()
         self.assertIn("NOT VERIFIED", header)
@@ -107,8 +108,8 @@ class AddRules(ScratchCase):
             self.assertIn(message, shown)
 
     def test_a_missing_or_mistyped_extern_is_one_short_error(self):
-        run(self.prefix / "bin" / "skerry", "gen", "--no-verify", self.write("a.rules", EXTERN), "-o",
-            self.scratch / "a.hpp")
+        run(self.prefix / "bin" / "skerry", "gen", "--no-verify", self.write("a.rules", EXTERN),
+            "-o", self.scratch / "a.hpp")
         for compiler in (CXX, "clang++-19"):
             for member in ("", "const char* scale(unsigned);", "unsigned long scale(unsigned);",
                            "unsigned scale(unsigned, int);"):

@@ -17,8 +17,8 @@ def check_query(case, program):
 def check_plugin(case, plugin, scratch, level="-O2"):
     """demo.c prints the same with the plugin as without it. Returns the rules that fired."""
     run("clang-19", PLUGIN / "demo.c", "-o", scratch / "plain")
-    remarks = run("clang-19", level, f"-fpass-plugin={plugin}", "-Rpass=peephole", PLUGIN / "demo.c",
-                  "-o", scratch / "rewritten").stderr
+    remarks = run("clang-19", level, f"-fpass-plugin={plugin}", "-Rpass=peephole",
+                  PLUGIN / "demo.c", "-o", scratch / "rewritten").stderr
     expected = run(scratch / "plain").stdout
     case.assertRegex(expected, "^[0-9a-f]{16}$")
     case.assertEqual(run(scratch / "rewritten").stdout, expected)

@@ -1,7 +1,7 @@
 """Skerry as its users build it, without LLVM: through FetchContent, and as the tutorial says.
 
 Each compiles all of `skerry` again. The main build's ccache serves that if the flags are the same,
-and so is each path from the build folder. So both build in build/release of their copy of the sources.
+and so is each path from the build folder. So both build two folders below their copy's root.
 """
 
 import os
@@ -81,9 +81,10 @@ class FromSource(ScratchCase):
 
     def test_the_tutorials_installation(self):
         """The test of that page only checks these commands, and goes on with the main build."""
-        first = pages.blocks((SOURCE / "docs" / "tutorial.md").read_text())[0].text
+        blocks = pages.blocks((SOURCE / "docs" / "tutorial.md").read_text())
+        [commands] = [block.text for block in blocks if "cmake --install" in block.text]
         options = shlex.join([f"{WITHOUT_LLVM}=ON", *main_options()])
-        script = first.replace("-DSKERRY_TESTS=OFF", f"-DSKERRY_TESTS=OFF {options}")
+        script = commands.replace("-DSKERRY_TESTS=OFF", f"-DSKERRY_TESTS=OFF {options}")
         script = script.replace("~/.local", shlex.quote(str(self.scratch / "local")))
         run("bash", "-ec", script, cwd=copy_sources(self.scratch / "skerry"), env=self.environment,
             timeout=1800)

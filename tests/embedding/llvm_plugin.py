@@ -62,7 +62,8 @@ class Plugin(ScratchCase):
                 self.assertIn(rule, re.findall(rf"(\S+) in f{i}$", done.stderr, re.M) or ["-"])
 
     def test_each_rule_is_proved_and_has_a_case(self):
-        report = json.loads(run(SKERRY, "verify", PLUGIN / "rules" / "peephole.rules", "--json").stdout)
+        rules = PLUGIN / "rules" / "peephole.rules"
+        report = json.loads(run(SKERRY, "verify", rules, "--json").stdout)
         self.assertEqual({rule["state"] for rule in report["rules"]}, {"proved"})
         names = {rule["name"] for rule in report["rules"] if "commut" not in rule["name"]}
         self.assertEqual(names, {case[0] for case in read_cases()} - {"-"})
@@ -73,7 +74,8 @@ class Plugin(ScratchCase):
         wrong = self.write("wrong.rules", """
             (import "llvm.rules")
             (rule a (simplify (select $I1 c x (lit _ 0))) (band $I1 c x))
-            (rule b (simplify (sub ty _ true x (lit _ k))) (add ty false true x (lit ty (eval (bvneg k)))))
+            (rule b (simplify (sub ty _ true x (lit _ k)))
+                  (add ty false true x (lit ty (eval (bvneg k)))))
             (rule c (simplify (mul ty true _ x (lit _ -1))) (sub ty true false (lit ty 0) x))
             (rule d (simplify (lshr ty _ x y)) (lshr ty true x y))
             (rule e (simplify (sub ty _ true (lit _ 0) x)) (sdiv ty false x (lit ty -1)))

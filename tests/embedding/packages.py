@@ -34,8 +34,8 @@ class Packages(ScratchCase):
                          set(programs))
         for path in prefix.glob("share/cmake/Skerry/*"):
             self.assertNotIn(str(SOURCE), path.read_text())
-        uses_clif = self.write("a.rules", "(import clif)\n(rule (simplify (bnot _ (bnot _ x))) x)\n")
-        run(prefix / "bin" / "skerry", "gen", "--no-verify", uses_clif, "-o", self.scratch / "a.hpp",
+        rules = self.write("a.rules", "(import clif)\n(rule (simplify (bnot _ (bnot _ x))) x)\n")
+        run(prefix / "bin" / "skerry", "gen", "--no-verify", rules, "-o", self.scratch / "a.hpp",
             "--depfile", self.scratch / "a.d")
         read = (self.scratch / "a.d").read_text().replace("\\ ", " ")
         self.assertIn(f"{prefix.resolve()}/share/skerry/rules/clif/clif.rules", read)
@@ -58,7 +58,8 @@ class Packages(ScratchCase):
         query.build()
         check_query(self, query.binary / "query")
         query.edit("sql.rules", "(Add bvadd)", "(Add bvor)")
-        self.assertRegex(query.build(succeeds=False), r"rule 'add_twice' is refuted(.*\n)+ +left +=")
+        self.assertRegex(query.build(succeeds=False),
+                         r"rule 'add_twice' is refuted(.*\n)+ +left +=")
 
     @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "dpkg-dev is not installed")
     def test_debian_packages(self):

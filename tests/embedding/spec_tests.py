@@ -47,9 +47,11 @@ class SpecTests(ScratchCase):
         """The names that passed, the failures by name, those skipped, and all that was printed."""
         report = self.scratch / "report.json"
         shown = run(BUILD / "tests" / "externs_test", "--gtest_also_run_disabled_tests",
-                    f"--gtest_filter={suite}", f"--gtest_output=json:{report}", status=status).stdout
+                    f"--gtest_filter={suite}", f"--gtest_output=json:{report}",
+                    status=status).stdout
         tests = json.loads(report.read_text())["testsuites"][0]["testsuite"]
-        failed = {test["name"]: test["failures"][0]["failure"] for test in tests if "failures" in test}
+        failed = {test["name"]: test["failures"][0]["failure"]
+                  for test in tests if "failures" in test}
         skipped = {test["name"] for test in tests if test["result"] == "SKIPPED"}
         return {test["name"] for test in tests} - set(failed) - skipped, failed, skipped, shown
 
@@ -87,7 +89,8 @@ class SpecTests(ScratchCase):
                 ("(type N (primitive N)) (model N (type (bv)))", "N", "(provide (= x 0))",
                  "'N' has a model that holds a real, or a bit-vector of open width"),
                 ("(state s (type Bool) (default s))", "u8", "(provide s)", "its spec reads state"),
-                ("(state s (type Bool) (default s))", "u8", "(modifies s)", "its spec modifies state"),
+                ("(state s (type Bool) (default s))", "u8", "(modifies s)",
+                 "its spec modifies state"),
                 ("", "u16", "(provide (= result x))", "16 bits"),
                 ("", "u8", "(require false) (provide (= result x))", "its spec promises nothing"),
                 (many, "S3", "(provide (= result 1))", "over 4096 choices"),
@@ -111,8 +114,8 @@ class SpecTests(ScratchCase):
               template <class T> T sample(auto&, std::type_identity<T>, auto&) { return {}; }
             };
             bool a = rules::register_spec_tests("A", [] { return rules::Host(); }, Helper());""")
-        run("clang++-19", "-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only",
-            source)
+        run("clang++-19", "-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Werror",
+            "-fsyntax-only", source)
 
 
 unittest.main()

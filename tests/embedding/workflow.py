@@ -34,8 +34,8 @@ class Workflow(ScratchCase):
     def test_the_shards_prove_everything_between_them(self):
         rules, jobs = self.run_shards()
         self.assertEqual([(status, results) for status, _, results in jobs], [(0, [])] * len(jobs))
-        self.assertIn("(0 checked now",
-                      run(SKERRY, "verify", SOURCE / rules, "--cache", self.scratch / "merged").stdout)
+        again = run(SKERRY, "verify", SOURCE / rules, "--cache", self.scratch / "merged")
+        self.assertIn("(0 checked now", again.stdout)
 
     def test_a_wrong_rule_fails_one_shard(self):
         rules, jobs = self.run_shards("(rule wrong (simplify (Or x (Not x))) (Boolean true))\n")

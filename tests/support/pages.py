@@ -49,6 +49,10 @@ def blocks(page: str) -> list[Block]:
             for found in FENCED.finditer(page)]
 
 
+def code(page: str) -> str:
+    return "".join(block.text for block in blocks(page))
+
+
 def prose(page: str) -> str:
     """The page with its blocks left blank."""
     return FENCED.sub(lambda found: "\n" * found[0].count("\n"), page)
