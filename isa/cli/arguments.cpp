@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
+#include <stdexcept>
 
 #include "isa/llvm/codegen.hpp"
 #include "support/command_line.hpp"
@@ -37,6 +38,12 @@ po::options_description describe(std::string_view command) {
   if (command != "run")
     add("output,o", text("FILE"), "the file to write, or - for standard output");
   add(",O", list("LEVEL"), "0 turns the mid-end off; 1, 2 and 3 are the default");
+  add("passes", text("NAME,..."),
+      fmt::format("run these passes in place of the default ones: {}", aegraph::pass_list())
+          .c_str());
+  add("check-cfg", "check the control-flow graph after every edit, which is slow");
+  if (command == "opt")
+    add("dot", "draw each function for Graphviz, with its loops and dominators");
   add("target", text("ISA"), fmt::format("one of: {}", target_names()).c_str());
   add("strict", "fail if a function cannot go through the rules");
   add("stats", "count the functions, and the instructions before and after the mid-end");
@@ -66,6 +73,18 @@ Words passed_on(const po::variables_map& values, std::initializer_list<const cha
     }
   }
   return words;
+}
+
+void read_passes(const po::variables_map& values, Arguments& out) {
+  out.check_cfg = values.count("check-cfg") > 0;
+  if (!out.optimise && (out.check_cfg || values.count("passes") > 0))
+    throw Failure("--passes and --check-cfg need the mid-end, which -O0 turns off");
+  try {
+    if (values.count("passes") > 0)
+      out.passes = aegraph::parse_passes(get<std::string>(values, "passes"));
+  } catch (const std::invalid_argument& error) {
+    throw Failure(error.what());
+  }
 }
 
 void check(Arguments& out) {
@@ -115,6 +134,8 @@ std::optional<Arguments> parse_arguments(std::span<char*> words) {
   out.target = values.count("target") > 0 ? isa::find_target(target) : isa::targets()[0];
   if (out.target == nullptr)
     throw Failure(fmt::format("unknown target '{}'; choose from: {}", target, target_names()));
+  read_passes(values, out);
+  out.dot = values.count("dot") > 0;
   out.strict = values.count("strict") > 0;
   out.stats = values.count("stats") > 0;
   out.interpret = values.count("interpret") > 0;

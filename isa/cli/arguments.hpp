@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "isa/lower/target.hpp"
+#include "runtime/aegraph/pipeline.hpp"
 
 namespace skerry::cc {
 
@@ -17,6 +18,9 @@ struct Arguments {
   std::filesystem::path output;  // "-" is standard output.
   const isa::Target* target = nullptr;
   bool optimise = true;
+  std::vector<aegraph::Pass> passes = aegraph::default_passes();
+  bool check_cfg = false;
+  bool dot = false;
   bool strict = false;
   bool stats = false;
   bool interpret = false;

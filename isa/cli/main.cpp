@@ -3,9 +3,11 @@
 
 #include <csignal>
 
+#include "isa/cli/inlining.hpp"
 #include "isa/cli/pipeline.hpp"
 #include "isa/cli/run_lines.hpp"
 #include "isa/cli/tools.hpp"
+#include "runtime/cfg/dot.hpp"
 #include "runtime/ir/printer.hpp"
 #include "support/files.hpp"
 #include "support/threads.hpp"
@@ -13,11 +15,13 @@
 namespace skerry::cc {
 namespace {
 
-std::string print_clif(const Arguments& arguments, const Program& program) {
+std::string print_clif(const Arguments& arguments, Program& program) {
+  if (arguments.optimise) drop_unused_functions(program);
   program.report(arguments);
   std::string text;
   for (const ir::Function& function : program.functions)
-    text += (text.empty() ? "" : "\n") + ir::print(function);
+    text +=
+        (text.empty() ? "" : "\n") + (arguments.dot ? cfg::to_dot(function) : ir::print(function));
   return text;
 }
 

@@ -2,20 +2,22 @@
 
 #include <fmt/format.h>
 
+#include "isa/cli/inlining.hpp"
 #include "isa/cli/tools.hpp"
 #include "isa/llvm/codegen.hpp"
 #include "isa/llvm/guard.hpp"
-#include "runtime/aegraph/optimize.hpp"
 #include "runtime/ir/verifier.hpp"
 
 namespace skerry::cc {
 
 void run_mid_end(const Arguments& arguments, Program& program) {
   if (!arguments.optimise) return;
-  for (ir::Function& function : program.functions) {
-    function = aegraph::optimize(function);
-    ir::expect_valid(function, "the mid-end");
-  }
+  aegraph::Pipeline pipeline = {.passes = arguments.passes, .checks = arguments.check_cfg};
+  pipeline.inlining = [&](const ir::Function& function) {
+    return inlining_of(*arguments.target, program, function);
+  };
+  program.tally = aegraph::run_pipeline(program.functions, pipeline);
+  for (const ir::Function& function : program.functions) ir::expect_valid(function, "the mid-end");
 }
 
 std::vector<isa::MachineFunction> run_back_end(const Arguments& arguments, Program& program) {
@@ -27,6 +29,11 @@ std::vector<isa::MachineFunction> run_back_end(const Arguments& arguments, Progr
       program.fall_back(function, unsupported.what());
     }
   }
+  if (!arguments.optimise) return lowered;
+  const std::set<std::string> dropped = drop_unused_functions(program);
+  std::erase_if(lowered, [&](const isa::MachineFunction& function) {
+    return dropped.contains(function.name);
+  });
   return lowered;
 }
 

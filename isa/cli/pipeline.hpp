@@ -14,7 +14,8 @@ namespace skerry::cc {
 // Optimises each function in place, unless that is turned off, and verifies the result.
 void run_mid_end(const Arguments& arguments, Program& program);
 
-// Selects instructions. A function that the target cannot lower becomes a fallback.
+// Selects instructions. A function that the target cannot lower becomes a fallback. One that the
+// mid-end has left unused is dropped.
 std::vector<isa::MachineFunction> run_back_end(const Arguments& arguments, Program& program);
 
 // The object or the assembly text, of these functions and the rest of the program's module.

@@ -85,6 +85,9 @@ void Program::report(const Arguments& arguments) const {
                         defined - fallbacks.size(), defined, fallbacks.size(), fate);
     text +=
         fmt::format("instructions: {} before the mid-end, {} after\n", instructions_read, after);
+    text += fmt::format(
+        "control flow: {} edits, {} rebuilds, {} refused by a budget, {} functions dropped\n",
+        tally.edits, tally.rebuilds, tally.refusals, dropped);
   }
   write_error(text);
 }

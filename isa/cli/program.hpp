@@ -31,6 +31,8 @@ struct Program {
   std::vector<isa::Fallback> fallbacks;  // From CLIF they are left out, and otherwise to LLVM.
   std::size_t defined = 0;               // Functions in the file.
   std::size_t instructions_read = 0;
+  aegraph::Tally tally;
+  std::size_t dropped = 0;  // Private functions, once nothing refers to them.
 
   std::vector<ir::RunLine> runs;
   std::size_t omitted_runs = 0;

@@ -14,6 +14,11 @@ bool is_constant_load(const ir::Node& instruction) {
          (instruction.immediates[0] & (promises | is_volatile)) == promises;
 }
 
+bool is_constant(const ir::Node& node) {
+  return node.kind == ir::Node::Kind::Instruction && node.operand_count == 0 &&
+         traits_of(node.opcode).is_pure;
+}
+
 class Builder {
  public:
   Builder(const Input& input, Program& program, Rewriter& rewriter)
@@ -35,12 +40,14 @@ class Builder {
  private:
   // A parameter that gets one value on every edge, apart from itself, is that value. So the ægraph
   // looks through the parameters that close a loop.
-  NodeId only_argument(std::size_t position) const {
+  NodeId only_argument(std::size_t position) {
     const ValueId parameter = function_.blocks[block_].parameters[position];
     NodeId only;
     for (const cfg::EdgeRef edge : input_.flow.predecessors[block_]) {
       const ValueId argument = edge_at(function_, edge).arguments[position];
       if (argument == parameter) continue;
+      // A constant is known before the walk has reached it.
+      if (!classes_[argument] && is_constant(function_[argument])) add_instruction(argument);
       const NodeId value = classes_[argument];
       if (!value || graph_[value].scope == scope_) return {};
       if (only && graph_[only].best != graph_[value].best) return {};

@@ -26,14 +26,12 @@ class Elaborator {
         graph_(program.graph),
         is_live_(is_live),
         output_(source_.without_body()),
-        blocks_(source_.blocks.size()),
+        outer_loops_(input.flow.loops.nesting, cfg::LoopForest::root,
+                     input.flow.loops.headers.size()),
         placed_(graph_.size()) {}
 
   ir::Function run() && {
-    output_.blocks.reserve(input_.order.blocks().size());
-    for (const BlockId block : source_.blocks.ids()) {
-      if (input_.order.is_reachable(block)) blocks_[block] = output_.add_block();
-    }
+    output_.blocks.resize(source_.blocks.size());
     auto statement = program_.skeleton.begin();
     for (const BlockId block : input_.order.blocks()) {
       enter(block);
@@ -48,7 +46,7 @@ class Elaborator {
  private:
   struct Placed {
     ValueId value;
-    BlockId block;  // Of the input.
+    BlockId block;
   };
 
   bool has_parameter(BlockId block, std::size_t position) const {
@@ -59,21 +57,21 @@ class Elaborator {
   void enter(BlockId block) {
     block_ = block;
     const ir::Block& original = source_.blocks[block];
-    output_.blocks[blocks_[block]].is_cold = original.is_cold;
-    output_.blocks[blocks_[block]].instructions.reserve(original.instructions.size());
+    output_.blocks[block].is_cold = original.is_cold;
+    output_.blocks[block].instructions.reserve(original.instructions.size());
     for (std::size_t i = 0; i < original.parameters.size(); ++i) {
       if (!has_parameter(block, i)) continue;
       const NodeId node = program_.classes[original.parameters[i]];
-      placed_[node] = {output_.add_parameter(blocks_[block], graph_[node].type), block};
+      placed_[node] = {output_.add_parameter(block, graph_[node].type), block};
     }
   }
 
   void add_successors() {
     const std::vector<ir::Edge>& originals = source_.blocks[block_].successors;
-    std::vector<ir::Edge>& edges = output_.blocks[blocks_[block_]].successors;
+    std::vector<ir::Edge>& edges = output_.blocks[block_].successors;
     edges.reserve(originals.size());
     for (const ir::Edge& original : originals) {
-      ir::Edge& edge = edges.emplace_back(blocks_[original.target]);
+      ir::Edge& edge = edges.emplace_back(original.target);
       for (std::size_t i = 0; i < original.arguments.size(); ++i) {
         if (has_parameter(original.target, i))
           edge.arguments.push_back(demand(program_.best(original.arguments[i])));
@@ -94,7 +92,7 @@ class Elaborator {
     const Node& effect = graph_[statement.effect];
     const ValueId made = output_.make(effect.opcode, std::span(types.data(), types.size()),
                                       {operands.data(), operands.size()}, effect.immediates);
-    output_.blocks[blocks_[block_]].instructions.push_back(made);
+    output_.blocks[block_].instructions.push_back(made);
     for (std::size_t i = 0; i < results; ++i)
       placed_[NodeId(statement.effect.index() + i)] = {ir::Function::result(made, i), block_};
   }
@@ -133,7 +131,7 @@ class Elaborator {
   // an operand is outside such a loop just if its block comes before the header.
   BlockId choose_block(const Node& node) const {
     const cfg::LoopForest& loops = input_.flow.loops;
-    cfg::LoopId loop = loops.innermost(block_);
+    const cfg::LoopId loop = loops.innermost(block_);
     if (loop == cfg::LoopForest::root) return block_;
     std::uint32_t latest = 0;
     for (const NodeId operand : node.inputs()) {
@@ -141,12 +139,11 @@ class Elaborator {
       if (!is_rematerialized(best))
         latest = std::max(latest, input_.order.position(placed_[best].block));
     }
-    BlockId block = block_;
-    for (; loop != cfg::LoopForest::root && latest < input_.order.position(loops.headers[loop]);
-         loop = loops.parent(loop)) {
-      block = input_.flow.dominators.owner(loops.headers[loop]);
-    }
-    return block;
+    const auto is_invariant = [&](cfg::LoopId in) {
+      return in != cfg::LoopForest::root && latest < input_.order.position(loops.headers[in]);
+    };
+    if (!is_invariant(loop)) return block_;
+    return input_.flow.dominators.owner(loops.headers[outer_loops_.highest(loop, is_invariant)]);
   }
 
   ValueId value_in(NodeId id, BlockId block) {
@@ -167,7 +164,7 @@ class Elaborator {
     const ValueId value = output_.make(node.opcode, std::span(&node.type, 1),
                                        {operands.data(), node.operand_count}, node.immediates);
     // Any block but the current one has its terminator already.
-    std::vector<ValueId>& instructions = output_.blocks[blocks_[block]].instructions;
+    std::vector<ValueId>& instructions = output_.blocks[block].instructions;
     instructions.insert(instructions.end() - (block == block_ ? 0 : 1), value);
     return value;
   }
@@ -178,7 +175,7 @@ class Elaborator {
   const Graph& graph_;
   const Liveness& is_live_;
   ir::Function output_;
-  Store<BlockId, BlockId> blocks_;  // From the input's to the output's.
+  cfg::Ancestors<cfg::LoopId> outer_loops_;
   Store<NodeId, Placed> placed_;
   boost::unordered_flat_map<std::uint64_t, ValueId> copies_;  // By constant and block.
   std::vector<NodeId> pending_;

@@ -1,23 +1,23 @@
 #include "runtime/aegraph/optimize.hpp"
 
 #include "runtime/aegraph/program.hpp"
+#include "runtime/cfg/tidy.hpp"
 
 namespace skerry::aegraph {
 
-ir::Function optimize(const ir::Function& function, const Options& options) {
-  const cfg::Analysis flow = cfg::analyze(function);
-  if (const std::optional<ir::Function> prepared = cfg::with_preheaders(function, flow))
-    return optimize(*prepared, cfg::analyze(*prepared), options);
-  return optimize(function, flow, options);
-}
-
-ir::Function optimize(const ir::Function& function, const cfg::Analysis& flow,
-                      const Options& options) {
+void optimize(cfg::Graph& graph, const Options& options) {
   Statistics unwanted;
-  const Input input = {function, flow, cfg::dominance_order(function, flow)};
+  const Input input = {graph.function(), graph.analysis(),
+                       cfg::dominance_order(graph.function(), graph.analysis())};
   const Program program = build(input, options.rules, options.limits,
                                 options.statistics != nullptr ? *options.statistics : unwanted);
-  return elaborate(input, program, find_live_nodes(input, program));
+  graph.replace_code(elaborate(input, program, find_live_nodes(input, program)));
+}
+
+ir::Function optimize(const ir::Function& function, const Options& options) {
+  cfg::Graph graph(function);
+  optimize(graph, options);
+  return cfg::tidied(std::move(graph).release());
 }
 
 }  // namespace skerry::aegraph

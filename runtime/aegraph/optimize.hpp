@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/aegraph/rewriter.hpp"
-#include "runtime/cfg/analysis.hpp"
+#include "runtime/cfg/graph.hpp"
 #include "runtime/ir/function.hpp"
 
 namespace skerry::aegraph {
@@ -13,11 +13,10 @@ struct Options {
   Statistics* statistics = nullptr;  // If given, it is added to.
 };
 
-// An equivalent of a function that the IR's verifier accepts.
-ir::Function optimize(const ir::Function& function, const Options& options = {});
+// Gives the graph new code. Its blocks, edges, dominators and loops stay as they are.
+void optimize(cfg::Graph& graph, const Options& options = {});
 
-// The same, for a function whose control flow is known, and whose loops all have preheaders.
-ir::Function optimize(const ir::Function& function, const cfg::Analysis& flow,
-                      const Options& options = {});
+// An equivalent of a function that the IR's verifier accepts, by way of its graph.
+ir::Function optimize(const ir::Function& function, const Options& options = {});
 
 }  // namespace skerry::aegraph

@@ -55,7 +55,8 @@ Program build(const Input& input, Rules rules, const Limits& limits, Statistics&
 using Liveness = Store<NodeId, std::uint8_t>;
 Liveness find_live_nodes(const Input& input, const Program& program);
 
-// Gives each live node a place.
+// Gives each live node a place. Blocks keep their numbers, and those that are unreachable are
+// empty.
 ir::Function elaborate(const Input& input, const Program& program, const Liveness& is_live);
 
 }  // namespace skerry::aegraph

@@ -1,8 +1,6 @@
 // What is known of a function's control flow.
 #pragma once
 
-#include <optional>
-
 #include "runtime/cfg/loops.hpp"
 
 namespace skerry::cfg {
@@ -17,12 +15,5 @@ struct Analysis {
 Analysis analyze(const ir::Function& function);
 
 DominanceOrder dominance_order(const ir::Function& function, const Analysis& analysis);
-
-// A copy in which each loop is entered from one block that has no other successor, or nothing if
-// the function is like that already.
-std::optional<ir::Function> with_preheaders(const ir::Function& function, const Analysis& analysis);
-
-// Adds a block that passes its parameters on to `target`, and returns it. Nothing leads to it yet.
-BlockId add_forwarder(ir::Function& function, BlockId target);
 
 }  // namespace skerry::cfg

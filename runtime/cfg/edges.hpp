@@ -29,6 +29,10 @@ inline const ir::Edge& edge_at(const ir::Function& function, EdgeRef edge) {
   return function.blocks[edge.source].successors[edge.position];
 }
 
+inline bool are_alike(const ir::Edge& a, const ir::Edge& b) {
+  return a.target == b.target && a.arguments == b.arguments;
+}
+
 // The blocks that the entry reaches.
 struct DepthFirstSearch {
   std::vector<BlockId> preorder;

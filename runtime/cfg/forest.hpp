@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <iterator>
 #include <vector>
 
@@ -36,6 +37,7 @@ class Membership {
 
   Owner owner(Member member) const { return links_[member].owner; }
   Member first(Owner owner) const { return firsts_[owner]; }
+  Member next(Member member) const { return links_[member].next; }
   // The list must not change while it is read.
   Iterator members(Owner owner) const { return {*this, firsts_[owner]}; }
 
@@ -49,8 +51,11 @@ class Membership {
     if (owner) firsts_[owner] = member;
   }
 
-  void move_all(Owner from, Owner to) {
-    while (const Member member = firsts_[from]) move(member, to);
+  // Returns how many there were.
+  std::size_t move_all(Owner from, Owner to) {
+    std::size_t count = 0;
+    for (; firsts_[from]; ++count) move(firsts_[from], to);
+    return count;
   }
 
   // A node and its descendants, each after its parent.
@@ -71,6 +76,45 @@ class Membership {
 
   Store<Owner, Member> firsts_;
   Store<Member, Link> links_;
+};
+
+// Searches the ancestors of a node in logarithmic time, in a tree that does not change meanwhile.
+// Each node has one shortcut, and their lengths go as the digits of skew-binary numbers do (Myers,
+// 1983).
+template <class Node>
+class Ancestors {
+ public:
+  // `size` is above every id in the tree.
+  Ancestors(const Membership<Node>& tree, Node root, std::size_t size) : tree_(tree), steps_(size) {
+    steps_[root] = {root, 0};
+    const std::vector<Node> nodes = tree.subtree(root);
+    for (const Node node : nodes | std::views::drop(1)) {
+      const Step near = steps_[tree.owner(node)];
+      const Step far = steps_[near.shortcut];
+      const bool is_pair = near.depth - far.depth == far.depth - steps_[far.shortcut].depth;
+      steps_[node] = {is_pair ? far.shortcut : tree.owner(node), near.depth + 1};
+    }
+  }
+
+  std::uint32_t depth(Node node) const { return steps_[node].depth; }
+
+  // The last of the run of ancestors for which the test holds, or else the node. The test must fail
+  // from there up to the root, at which it must fail too.
+  template <class Test>
+  Node highest(Node node, Test holds) const {
+    while (tree_.owner(node) && holds(tree_.owner(node)))
+      node = holds(steps_[node].shortcut) ? steps_[node].shortcut : tree_.owner(node);
+    return node;
+  }
+
+ private:
+  struct Step {
+    Node shortcut;
+    std::uint32_t depth = 0;
+  };
+
+  const Membership<Node>& tree_;
+  Store<Node, Step> steps_;
 };
 
 }  // namespace skerry::cfg

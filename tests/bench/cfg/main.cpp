@@ -1,0 +1,225 @@
+// The measurements of tests/bench/cfg.py. Each time is the least of several trials.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <ctime>
+#include <numeric>
+#include <random>
+#include <stdexcept>
+
+#include "runtime/aegraph/pipeline.hpp"
+#include "runtime/cfg/check.hpp"
+#include "runtime/ir/parser.hpp"
+#include "support/files.hpp"
+#include "tests/bench/cfg/llvm_peer.hpp"
+#include "tests/cfg/large_program.hpp"
+
+namespace skerry::bench {
+namespace {
+
+using Program = std::vector<ir::Function>;
+using cfg::EdgeRef;
+using cfg::Graph;
+
+constexpr int trials = 5;
+
+// In milliseconds of CPU time.
+class Least {
+ public:
+  void time(const std::function<void()>& work) {
+    const std::clock_t start = std::clock();
+    work();
+    least_ = std::min(least_, 1000.0 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
+  }
+  double get() const { return least_; }
+
+ private:
+  double least_ = std::numeric_limits<double>::infinity();
+};
+
+double saving(double ours, double theirs) { return 100 * (1 - ours / theirs); }
+
+Program read(const char* path) {
+  Sources sources;
+  Diagnostics diagnostics;
+  ir::ClifFile file = ir::parse_clif(sources, sources.add(path, read_file(path)), diagnostics);
+  if (diagnostics.has_errors()) throw std::invalid_argument(diagnostics.render(sources));
+  return std::move(file.functions);
+}
+
+// Each branch that is still live loses a random edge, and a table loses each of its cases.
+Workload choose_deletions(const ir::Function& function, bool is_shuffled) {
+  Workload workload = {cfg::compacted(Graph(function).release()), {}};
+  Graph graph(workload.function);
+  std::mt19937 random(workload.function.blocks.size());
+  std::vector<ir::BlockId> blocks = cfg::search_depth_first(workload.function).postorder;
+  if (is_shuffled) std::ranges::shuffle(blocks, random);
+  const auto remove = [&](EdgeRef edge) {
+    workload.deletions.push_back(edge);
+    graph.delete_edge(edge);
+  };
+  for (const ir::BlockId block : blocks) {
+    const std::size_t ways = graph.successors(block).size();
+    if (ways == 2) remove({block, static_cast<std::uint32_t>(random() % 2)});
+    for (std::uint32_t i = 1; ways > 2 && i < ways; ++i) {
+      if (graph.successors(block)[i].target != graph.successors(block)[0].target)
+        remove({block, i});
+    }
+  }
+  cfg::expect_canonical(graph, "the deletions");
+  return workload;
+}
+
+double time_deletions(std::span<const Workload> workloads, bool always_rebuilds) {
+  Least least;
+  for (int trial = 0; trial < trials; ++trial) {
+    std::vector<Graph> graphs;
+    graphs.reserve(workloads.size());
+    for (const Workload& workload : workloads)
+      graphs.emplace_back(workload.function).always_rebuilds = always_rebuilds;
+    least.time([&] {
+      for (std::size_t i = 0; i < graphs.size(); ++i) {
+        for (const EdgeRef edge : workloads[i].deletions) graphs[i].delete_edge(edge);
+      }
+    });
+  }
+  return least.get();
+}
+
+void compare_deletions(std::span<const Program> programs, bool is_shuffled, std::size_t over) {
+  std::vector<Workload> workloads;
+  std::size_t deletions = 0;
+  for (const ir::Function& function : programs | std::views::join) {
+    if (function.blocks.size() <= over) continue;
+    deletions += workloads.emplace_back(choose_deletions(function, is_shuffled)).deletions.size();
+  }
+  const double repair = time_deletions(workloads, false);
+  const double rebuild = time_deletions(workloads, true);
+  Least llvm;
+  for (int trial = 0; trial < 3; ++trial)
+    delete_in_llvm(workloads, [&](const std::function<void()>& work) { llvm.time(work); });
+  fmt::print("{:<11}{:<17}{:>10}{:>10}{:>10.2f}{:>10.1f}{:>7.1f}%{:>10.1f}{:>7.1f}%\n",
+             is_shuffled ? "random" : "last first",
+             over == 0 ? "all" : fmt::format("over {} blocks", over), workloads.size(), deletions,
+             repair, rebuild, saving(repair, rebuild), llvm.get(), saving(repair, llvm.get()));
+}
+
+void measure_deletion(std::span<const Program> programs) {
+  fmt::print(
+      "Deleting edges, in ms. The targets are savings of 80%, and of 95% over 200 blocks.\n"
+      "{:<28}{:>10}{:>10}{:>10}{:>10}{:>8}{:>10}{:>8}\n",
+      "order", "functions", "deletions", "repair", "rebuild", "saved", "LLVM", "saved");
+  for (const bool is_shuffled : {false, true}) {
+    for (const std::size_t over : {0, 200}) compare_deletions(programs, is_shuffled, over);
+  }
+}
+
+// Intervals too short for the CPU clock. Every trial has the same ones, so each keeps its least
+// time, and a trial in which it was preempted does not count.
+class Intervals {
+ public:
+  void rewind() { next_ = 0; }
+  void start() { start_ = Clock::now(); }
+  void stop() {
+    const double time = std::chrono::duration<double, std::milli>(Clock::now() - start_).count();
+    if (next_ == times_.size()) times_.push_back(time);
+    times_[next_] = std::min(times_[next_], time);
+    ++next_;
+  }
+  double total() const { return std::accumulate(times_.begin(), times_.end(), 0.0); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::vector<double> times_;
+  std::size_t next_ = 0;
+  Clock::time_point start_;
+};
+
+double time_pipeline(std::span<const Program> programs, const aegraph::Pipeline& pipeline = {}) {
+  Least least;
+  for (int trial = 0; trial < trials; ++trial) {
+    std::vector<Program> copies(programs.begin(), programs.end());
+    least.time([&] {
+      for (Program& program : copies) run_pipeline(program, pipeline);
+    });
+  }
+  return least.get();
+}
+
+// The passes cannot work without repair. So the other pipeline is given the same edits with their
+// repair for free, and pays only for its rebuilds.
+void measure_pipeline(std::span<const Program> programs) {
+  Intervals repairs;
+  Intervals after_changes;
+  Intervals after_nothing;
+  std::size_t edits = 0;
+  aegraph::Pipeline pipeline;
+  pipeline.on_graph = [&](Graph& graph) {
+    edits = 0;
+    graph.before_repair = [&] { repairs.start(); };
+    graph.after_edit = [&](const Graph& /*graph*/, std::string_view /*name*/) { repairs.stop(); };
+  };
+  pipeline.after_pass = [&](const Graph& graph, aegraph::Pass /*pass*/) {
+    Intervals& rebuilds = std::exchange(edits, graph.counts().edits) != graph.counts().edits
+                              ? after_changes
+                              : after_nothing;
+    ir::Function copy = graph.function();
+    rebuilds.start();
+    const Graph rebuilt(std::move(copy));
+    rebuilds.stop();
+  };
+  for (int trial = 0; trial < trials; ++trial) {
+    for (Intervals* intervals : {&repairs, &after_changes, &after_nothing}) intervals->rewind();
+    for (Program program : programs) run_pipeline(program, pipeline);
+  }
+  const double ours = time_pipeline(programs);
+  const double lazy = ours - repairs.total() + after_changes.total();
+  const double eager = lazy + after_nothing.total();
+  fmt::print("The whole pipeline takes {:.1f} ms, of which repair is {:.1f} ms.\n", ours,
+             repairs.total());
+  fmt::print("With a rebuild after each pass instead: {:.1f} ms; saved {:.1f}%\n", eager,
+             saving(ours, eager));
+  fmt::print("With one after each pass that changed something: {:.1f} ms; saved {:.1f}%\n", lazy,
+             saving(ours, lazy));
+}
+
+// The small function runs ten times, so that both times are long enough to measure.
+void compare_sizes(std::string_view shape, std::size_t blocks) {
+  const double small =
+      time_pipeline(std::vector(10, testing::large_program(shape, blocks / 10))) / 10;
+  const double large = time_pipeline(std::vector(1, testing::large_program(shape, blocks)));
+  fmt::print("{:<14}{:>10}{:>10.1f}{:>10.1f}{:>8.1f}\n", shape, blocks, small, large,
+             large / small);
+  std::fflush(stdout);
+}
+
+void measure_scale() {
+  fmt::print(
+      "The whole pipeline, in ms. The target is a ratio of at most "
+      "15.\n{:<14}{:>10}{:>10}{:>10}{:>8}\n",
+      "shape", "blocks", "a tenth", "all", "ratio");
+  for (const std::string_view shape : testing::large_shapes) compare_sizes(shape, 100'000);
+  compare_sizes("nest", 3000);
+}
+
+}  // namespace
+}  // namespace skerry::bench
+
+int main(int count, char** words) {
+  using namespace skerry::bench;
+  const std::string_view part = count > 1 ? words[1] : "";
+  std::vector<Program> programs;
+  for (int i = 2; i < count; ++i) programs.push_back(read(words[i]));
+  if (part == "deletion") {
+    measure_deletion(programs);
+  } else if (part == "pipeline") {
+    measure_pipeline(programs);
+  } else if (part == "scale") {
+    measure_scale();
+  } else {
+    fmt::print(stderr, "Usage: cfg_bench deletion|pipeline FILE.clif..., or cfg_bench scale\n");
+    return 2;
+  }
+}
