@@ -87,8 +87,8 @@ class SpecChecker {
   }
 
   bool is_model_name(std::string_view name) const {
-    return name == "Bool" || name == "Int" || name == "Real" || name == "Unit" || name == "_" || name == "!" ||
-           is_bound(name) || find(program_.class_names, name);
+    return name == "Bool" || name == "Int" || name == "Real" || name == "Unit" || name == "_" ||
+           name == "!" || is_bound(name) || find(program_.class_names, name);
   }
 
   void variable(const Node& node, bool only_type) {
@@ -181,7 +181,8 @@ void check_function(const Checker& checker, const FunctionSyntax& function, bool
 
 // Whether a citation's names are variables of its rule is checked when it is elaborated.
 void check_citation(const Checker& checker, const Node& citation) {
-  if (citation.kind != Kind::Apply) throw Mistake{citation.location, "expected (LEMMA ARGUMENT...)"};
+  if (citation.kind != Kind::Apply)
+    throw Mistake{citation.location, "expected (LEMMA ARGUMENT...)"};
   const FunctionSyntax* lemma =
       checker.lookup(checker.program.lemmas, head_of(citation, checker.program.sources), "lemma");
   expect_arguments(citation, lemma->parameters.size(), lemma->parameters.size());
@@ -367,6 +368,7 @@ void check_annotations(Checker& checker) {
       try {
         check_annotation(checker, *form, named_forms);
       } catch (const Mistake& mistake) {
+        if (!is_isle_annotation(*form)) throw;
         checker.diagnostics.warning(mistake.location,
                                     mistake.message + " (this annotation is ignored)");
         if (form->keyword.text == "macro") program.macros.erase(form->words[0].text);

@@ -92,6 +92,9 @@ void check_rules(Checker& checker);
 void check_recursion(Checker& checker);
 void check_usage(Checker& checker);
 
+// Whether ISLE's compiler would parse the annotation.
+bool is_isle_annotation(const FormSyntax& form);
+
 // Checks the names and arities in the body of a `where` or `eval`. `use` is asked about each name
 // that the body does not bind, and returns whether it is a variable of the rule; its second
 // argument is true if only the type is read. Returns whether the body calls an operator.

@@ -41,6 +41,11 @@ std::optional<U128> parse_bits(std::string_view text) {
 
 }  // namespace
 
+bool is_identifier(std::string_view word) {
+  return !word.empty() && word[0] != '.' && !is_digit(word[0]) &&
+         std::ranges::all_of(word, is_identifier_part);
+}
+
 Literal integer_of(const Node& node) { return parse_integer(node.text).value_or(Literal{}); }
 U128 bits_of(const Node& node) { return parse_bits(node.text).value_or(0); }
 unsigned width_of_bits(const Node& node) {
@@ -181,7 +186,7 @@ Token::Kind Lexer::read_word() {
     }
     throw Mistake{span_from(start), "this is not a bit-vector of at most 128 bits"};
   }
-  if (word[0] == '.' || !std::ranges::all_of(word, is_identifier_part)) return Token::Kind::Symbol;
+  if (!is_identifier(word)) return Token::Kind::Symbol;
   return word[0] == '$' ? Token::Kind::Constant : Token::Kind::Name;
 }
 

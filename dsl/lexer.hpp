@@ -14,6 +14,8 @@ namespace skerry::dsl {
 // Every later stage recurses over nesting, so it is capped here.
 inline constexpr std::size_t max_nesting = 2000;
 
+bool is_identifier(std::string_view word);
+
 struct Token {
   enum class Kind : std::uint8_t {
     Open,

@@ -2,7 +2,8 @@
 //
 // A binding becomes a local where a test first needs it, and later steps of that block reuse it.
 // Parts of a large tree become functions of their own, which take the locals that they use: that
-// keeps C++ compilers fast and stack frames small.
+// keeps C++ compilers fast and stack frames small. Locals are not `const`, for GCC would then keep
+// an aggregate in memory.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -22,9 +23,11 @@ using match::Test;
 using Kind = Binding::Kind;
 
 // In steps and arms.
-constexpr std::size_t max_function_weight = 150;
+constexpr std::size_t max_function_weight = 400;
+constexpr std::size_t lightest_part = 2;  // An arm that only fires a rule.
 constexpr unsigned max_function_depth = 24;
 constexpr std::size_t max_fan_out = 64;
+constexpr std::size_t max_handed_down = 8;
 
 class MatcherWriter {
  public:
@@ -36,7 +39,8 @@ class MatcherWriter {
         rows_(tree.rows),
         term_(program_.terms[rows_.term]),
         result_(names_.result_type(rows_.term)),
-        owners_(rows_.bindings.size(), 0) {}
+        owners_(rows_.bindings.size(), 0),
+        switched_(rows_.bindings.size(), 0) {}
 
   void write(Writer& out) {
     Function root;
@@ -53,6 +57,7 @@ class MatcherWriter {
     }
     out.line("// {}", unit_.place(term_.name.location));
     out.open("template <Context C>\n{}", term_signature(unit_, rows_.term));
+    if (parts_ > 0 && !term_.is_multi) out.line("{} found;", found_type());
     out.append(root.out.text());
     out.close("}\n");
   }
@@ -61,10 +66,16 @@ class MatcherWriter {
   struct Function {
     Writer out;
     std::set<BindingId> borrowed;  // Locals of its callers.
+    std::vector<BindingId> locals;
+    std::vector<BindingId> tried;  // Calls whose results, absent or not, are in scope.
     unsigned depth = 0;
   };
 
   Writer& out() { return functions_.back()->out; }
+
+  std::string found_type() const {
+    return fmt::format("std::optional<{}>", names_.type(term_.result));
+  }
 
   // Bindings.
 
@@ -74,10 +85,33 @@ class MatcherWriter {
                                           : fmt::format("_v{}", id.index());
   }
 
-  std::string declare(BindingId id) {
-    owners_[id] = functions_.size();
-    declared_.push_back(id);
+  std::string declare(BindingId id, std::size_t owner) {
+    owners_[id] = owner;
+    functions_[owner - 1]->locals.push_back(id);
     return local_name(id);
+  }
+
+  // A part of a value is taken in the outermost function that can take it. Then only the part is
+  // handed down, and the whole need not have an address.
+  void define(BindingId id) {
+    const Binding& binding = rows_.bindings[id];
+    const bool is_part = binding.kind == Kind::Field || binding.kind == Kind::Part;
+    std::size_t owner = functions_.size();
+    if (is_part) {
+      const BindingId whole = binding.inputs[0];
+      if (owners_[whole] == 0 && rows_.bindings[whole].kind != Kind::Constant) define(whole);
+      const std::size_t outermost = std::max(owners_[whole], switched_[whole]);
+      if (owners_[whole] != 0 && outermost < owner &&
+          functions_[outermost]->borrowed.size() < max_handed_down)
+        owner = outermost;
+    }
+    const auto outer = functions_.begin() + static_cast<std::ptrdiff_t>(owner);
+    const std::vector inner(outer, functions_.end());
+    functions_.resize(owner);
+    const std::string text = compute(binding);
+    out().line("{} {} = {};", is_part ? "const auto&" : local_type(binding), declare(id, owner),
+               text);
+    functions_.insert(functions_.end(), inner.begin(), inner.end());
   }
 
   std::string use(BindingId id) {
@@ -86,11 +120,7 @@ class MatcherWriter {
       return names_.literal(binding.sort, {binding.number, binding.index != 0});
     if (binding.kind == Kind::Constant) return names_.constant(dsl::ConstantId(binding.index));
     if (binding.kind == Kind::Type) return names_.type_value(dsl::TypeId(binding.index));
-    if (owners_[id] == 0) {
-      const std::string text = compute(binding);
-      const bool is_part = binding.kind == Kind::Field || binding.kind == Kind::Part;
-      out().line("const {} {} = {};", is_part ? "auto&" : local_type(binding), declare(id), text);
-    }
+    if (owners_[id] == 0) define(id);
     for (std::size_t level = owners_[id]; level < functions_.size(); ++level)
       functions_[level]->borrowed.insert(id);
     return local_name(id);
@@ -113,7 +143,7 @@ class MatcherWriter {
     const std::string& name = names_.field(binding.term, binding.index);
     if (program_.result_sort(binding.term).kind == Sort::Kind::Struct)
       return fmt::format("{}.{}", whole, name);
-    return fmt::format("std::get_if<{}>(&{}.value)->{}", variant_index(binding.term), whole, name);
+    return fmt::format("skerry_1::held<{}>({}.value).{}", variant_index(binding.term), whole, name);
   }
 
   std::string variant_index(dsl::TermId variant) const {
@@ -275,20 +305,26 @@ class MatcherWriter {
 
   // The body of an arm, after the line that opens it.
   bool body(const Arm& arm, bool is_outlined = false) {
-    const std::size_t visible = declared_.size();
+    Function& function = *functions_.back();
+    const std::size_t visible = function.locals.size();
+    const std::size_t tried = function.tried.size();
+    const Test& test = rows_.tests[arm.test];
+    if (test.kind == Test::Kind::Case) switched_[test.bindings[0]] = functions_.size();
     bool ends = false;
-    if (++functions_.back()->depth > max_function_depth || is_outlined) {
+    if (++function.depth > max_function_depth || is_outlined) {
       outline([&] { return steps(arm.body); });
     } else {
       ends = steps(arm.body);
     }
-    --functions_.back()->depth;
+    --function.depth;
+    function.tried.resize(tried);
     forget(visible);
     return ends;
   }
 
   void forget(std::size_t visible) {
-    for (; declared_.size() > visible; declared_.pop_back()) owners_[declared_.back()] = 0;
+    std::vector<BindingId>& locals = functions_.back()->locals;
+    for (; locals.size() > visible; locals.pop_back()) owners_[locals.back()] = 0;
   }
 
   void branch(std::span<const Arm> arms) {
@@ -313,12 +349,15 @@ class MatcherWriter {
   void cases(std::span<const Arm> arms) {
     const std::string subject = case_subject(rows_.tests[arms[0].test].bindings[0]);
     const bool is_heavy = weight(arms) > max_function_weight;
+    const std::size_t share = std::max(lightest_part, max_function_weight / arms.size());
     out().open("switch ({})", subject);
-    // Each run of a long switch keeps its labels here, so a case is found in a few jumps.
+    // A second jump is as hard to predict as the first, so only a very long switch is cut into
+    // runs. Each run keeps its labels here.
+    const bool is_long = arms.size() > max_function_weight;
     std::vector<std::span<const Arm>> groups = {arms};
-    if (is_heavy) groups = runs(arms);
+    if (is_long) groups = runs(arms);
     for (const std::span<const Arm> group : groups) {
-      if (is_heavy && group.size() > 1) {
+      if (is_long && group.size() > 1) {
         for (const Arm& arm : group.first(group.size() - 1))
           out().line("case {}:", case_value(rows_.tests[arm.test]));
         out().open("case {}:", case_value(rows_.tests[group.back().test]));
@@ -332,7 +371,7 @@ class MatcherWriter {
       }
       for (const Arm& arm : group) {
         out().open("case {}:", case_value(rows_.tests[arm.test]));
-        if (!body(arm, is_heavy)) out().line("break;");
+        if (!body(arm, is_heavy && weight(arm) > share)) out().line("break;");
         out().close();
       }
     }
@@ -343,9 +382,11 @@ class MatcherWriter {
   void present(const Arm& arm) {
     const BindingId id = rows_.tests[arm.test].bindings[0];
     const Binding& binding = rows_.bindings[id];
-    std::string source = compute(binding);
-    const std::size_t visible = declared_.size();
-    const std::string name = declare(id);
+    Function& function = *functions_.back();
+    const bool is_tried = std::ranges::count(function.tried, id) > 0;
+    std::string source = is_tried ? "" : compute(binding);
+    const std::size_t visible = function.locals.size();
+    const std::string name = declare(id, functions_.size());
     if (binding.kind == Kind::Node) {
       out().open("for (const auto& {} : {})", name, source);
       // A term with one result looks only at the first node of a value.
@@ -365,7 +406,11 @@ class MatcherWriter {
       if (binding.kind == Kind::Extract && callee.parameters.empty()) {
         out().open("if ({})", source);
       } else {
-        out().open("if (const std::optional<{}> {}_ = {})", local_type(binding), name, source);
+        if (!is_tried) {
+          out().line("std::optional<{}> {}_ = {};", local_type(binding), name, source);
+          function.tried.push_back(id);
+        }
+        out().open("if ({}_)", name);
         out().line("[[maybe_unused]] const auto& {0} = *{0}_;", name);
       }
       body(arm);
@@ -393,20 +438,19 @@ class MatcherWriter {
     } else if (functions_.size() == 1) {
       out().line("return {};", call);
     } else {
-      out().line("return std::optional<{}>(std::in_place, {});", result_, call);
+      out().line("return skerry_1::keep(found, {});", call);
     }
     return !term_.is_multi;
   }
 
   // Writes a part of the tree as a function, and calls it. For a multi term it returns false to
-  // stop; for another, it returns the term's result if a rule fired.
+  // stop; for another, it returns whether a rule fired, and leaves the result in `found`.
   void outline(const std::function<bool()>& write_part) {
     Function part;
-    const std::size_t visible = declared_.size();
     functions_.push_back(&part);
-    if (!write_part()) part.out.line("return {};", term_.is_multi ? "true" : "std::nullopt");
+    if (!write_part()) part.out.line("return {};", term_.is_multi);
+    forget(0);
     functions_.pop_back();
-    forget(visible);
 
     std::vector<std::string> parameters = {"[[maybe_unused]] C& ctx"};
     std::vector<std::string> arguments = {"ctx"};
@@ -421,20 +465,21 @@ class MatcherWriter {
     if (term_.is_multi) {
       parameters.push_back(fmt::format("Yield<{}> yield", result_));
       arguments.emplace_back("yield");
+    } else {
+      parameters.push_back(found_type() + "& found");
+      arguments.emplace_back("found");
     }
     const std::string name =
         unit_.names.global.add(fmt::format("{}_part{}", term_.name.text, ++parts_));
-    unit_.functions.open("template <class C>\n{} {}({})",
-                         term_.is_multi ? "bool" : fmt::format("std::optional<{}>", result_), name,
-                         comma_list(parameters));
+    unit_.functions.open("template <class C>\nbool {}({})", name, comma_list(parameters));
     unit_.functions.append(part.out.text());
     unit_.functions.close("}\n");
     const std::string call = fmt::format("detail::{}<C>({})", name, comma_list(arguments));
     if (term_.is_multi) {
       out().line("if (!{}) return false;", call);
     } else {
-      out().line("if (auto found = {}) return {};", call,
-                 functions_.size() == 1 ? "*std::move(found)" : "found");
+      const char* result = term_.is_partial ? "skerry_1::take(found)" : "*std::move(found)";
+      out().line("if ({}) return {};", call, functions_.size() == 1 ? result : "true");
     }
   }
 
@@ -448,7 +493,7 @@ class MatcherWriter {
   std::vector<Function*> functions_;  // The one being written is last.
   Store<BindingId, std::size_t>
       owners_;  // How many functions were open when it was declared, or 0.
-  std::vector<BindingId> declared_;
+  Store<BindingId, std::size_t> switched_;  // Likewise, when its case was last tested.
   boost::unordered_flat_map<const Arm*, std::size_t> weights_;
   std::map<dsl::RuleId, RightSide> right_sides_;
   unsigned parts_ = 0;

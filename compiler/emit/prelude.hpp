@@ -150,6 +150,33 @@ constexpr std::uint64_t key_of(Type... types) {
   return key;
 }
 
+// A part of a matcher leaves a rule's result, if it has one, for its caller.
+template <class T>
+bool keep(std::optional<T>& found, std::type_identity_t<T> result) {
+  found.emplace(std::move(result));
+  return true;
+}
+
+template <class T>
+bool keep(std::optional<T>& found, std::optional<T> result) {
+  if (result) found.emplace(*std::move(result));
+  return true;
+}
+
+// Unlike a plain move, this does not read as one piece what was just written in two, which stalls.
+template <class T>
+std::optional<T> take(std::optional<T>& found) {
+  if (!found) return std::nullopt;
+  return *std::move(found);
+}
+
+// The member that a variant is known to hold.
+template <std::size_t index, class Variant>
+constexpr const auto& held(const Variant& variant) {
+  if (variant.index() != index) __builtin_unreachable();
+  return *std::get_if<index>(&variant);
+}
+
 template <class Wanted, class... Member>
 consteval std::size_t index_in(const std::variant<Member...>* /*variant*/) {
   constexpr std::array matches = {std::is_same_v<Wanted, Member>...};

@@ -135,8 +135,11 @@ def matcher(folder: Path) -> None:
                     "-o", program)
     values, rounds = 50_000, 100
     graph = workload.graph(values)
+    idle = measure([[program, "lower", 0] for program in programs], 7, graph)
     for term in ("lower", "simplify"):
-        theirs, *ours = measure([[program, term, rounds] for program in programs], 7, graph)
+        theirs, *ours = costs = measure([[program, term, rounds] for program in programs], 11, graph)
+        for cost, reading in zip(costs, idle):
+            cost.seconds -= reading.seconds
         print(f"{term}: {len(workload.patterns)} rules, {values * rounds} calls, "
               f"{theirs.output.split()[0]} results\n  {'rustc':12} {theirs.seconds * 1000:5.0f} ms")
         for program, cost in zip(programs[1:], ours):

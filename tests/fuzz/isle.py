@@ -21,8 +21,8 @@ Tree = list | str
 
 WORDS = ("_", "@", "and", "let", "if", "if-let", "pure", "multi", "partial", "rec", "extern", "true",
          "infallible", "nodebug", "0", "-1", "1", "bool", "u8", "i64", "x", "$A", "a-b", "0x", "1_0")
-# The errors that docs/isle.md lists as ours alone.
-OURS = ("needs a multi term",)
+# What docs/isle.md states: text that only we accept, and errors that only we give.
+DIFFERENCES = (r"\(bv [^\d)]", "needs a multi term")
 
 
 def parse(source: str) -> list[Tree]:
@@ -76,7 +76,7 @@ def compare(islec: str, path: Path) -> str:
             return "islec crashes"
         if ours.returncode == theirs.returncode:
             return "both reject" if ours.returncode else "both accept"
-        if any(cause in ours.stderr for cause in OURS):
+        if re.search(DIFFERENCES[ours.returncode], ours.stderr if ours.returncode else path.read_text()):
             return "stated differences"
     print(f"{path.read_text()}\nislec: {theirs.stderr[:300]}\nskerry: "
           f"{re.findall('error: .*', ours.stderr)[:1]}\n")

@@ -108,7 +108,7 @@ class Limits(Case):
                              f"(decl multi f (u8 u8) u8)\n{rules}")
         functions = re.findall(r"^template .*?^}", header, re.M | re.S)
         self.assertGreater(len(functions), 10_000)
-        self.assertLess(max(function.count("\n") for function in functions), 600)
+        self.assertLess(max(function.count("\n") for function in functions), 1500)
 
 
 class Files(Case):

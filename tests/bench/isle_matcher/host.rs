@@ -9,7 +9,7 @@ const MAX_ISLE_RETURNS: usize = usize::MAX;
 
 #[derive(Clone, Copy)]
 pub enum Inst {
-    Const { k: u64 },
+    Const { k: u32 },
     One { op: Unary, x: u32 },
     Two { op: Binary, x: u32, y: u32 },
     Select { c: u32, x: u32, y: u32 },
@@ -20,6 +20,8 @@ struct Node {
     next: u32,
     width: u8,
 }
+
+const _: () = assert!(size_of::<Node>() == 24);
 
 struct Host {
     nodes: Vec<Node>,
@@ -55,7 +57,7 @@ impl Context for Host {
     fn each(&mut self, value: u32, cursor: &mut Cursor) {
         cursor.0 = value;
     }
-    fn power_of_two(&mut self, k: u64) -> Option<u32> {
+    fn power_of_two(&mut self, k: u32) -> Option<u32> {
         (k != 0 && k & (k - 1) == 0).then(|| k.trailing_zeros())
     }
     fn narrow(&mut self, width: u8) -> Option<u32> {
@@ -96,7 +98,7 @@ fn read_node(line: String) -> Node {
     let unary = [Neg, Not, Abs, Clz, Widen, Narrow];
     let binary = [Add, Sub, Mul, Div, And, Or, Xor, Shl, Shr, Rotl, Min, Max, Equal, Less];
     let inst = match kind {
-        0 => Inst::Const { k: a.into() },
+        0 => Inst::Const { k: a },
         1 => Inst::One { op: unary[a as usize], x: b },
         2 => Inst::Two { op: binary[a as usize], x: b, y: c },
         _ => Inst::Select { c: a, x: b, y: c },

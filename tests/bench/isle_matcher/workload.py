@@ -24,7 +24,7 @@ def macros(extractor: str) -> str:
     text = ""
     for op, variant in shapes.items():
         parts = " ".join("abc"[:ARITY.get(op, 1)])
-        sorts = " Value" * ARITY[op] if op in ARITY else " u64"
+        sorts = " Value" * ARITY[op] if op in ARITY else " u32"
         text += (f"(decl {extractor}{op} (u8{sorts}) Value) (extractor ({extractor}{op} w {parts}) "
                  f"({extractor} w (Inst.{variant} {parts})))\n")
     return text
