@@ -26,8 +26,12 @@ set(CPACK_DEBIAN_SKERRY_DESCRIPTION
     "The rule compiler, its rule libraries, its CMake package and the driver for plain trees.")
 
 set(CPACK_DEBIAN_CC_PACKAGE_NAME skerry-cc)
-set(CPACK_DEBIAN_CC_PACKAGE_DEPENDS "skerry (= ${PROJECT_VERSION})")
-set(CPACK_DEBIAN_CC_PACKAGE_RECOMMENDS "clang-19, gcc")
+if(TARGET skerry-cc)
+  # Two packages hold a libLLVM on the program's run path, and dpkg-shlibdeps picks one at random.
+  get_directory_property(llvm DIRECTORY isa DEFINITION LLVM_VERSION_MAJOR)
+  set(CPACK_DEBIAN_CC_PACKAGE_DEPENDS "skerry (= ${PROJECT_VERSION}), libllvm${llvm}")
+  set(CPACK_DEBIAN_CC_PACKAGE_RECOMMENDS "clang-${llvm}, gcc")
+endif()
 set(CPACK_DEBIAN_CC_DESCRIPTION
     "A compiler from C, LLVM IR and CLIF that is built on proved rules.")
 
