@@ -138,7 +138,8 @@ class Generator:
         elif kind < 11:
             self.values.append((self.add(f"call fn0({self.base}, {self.value('i64')})"), "i64"))
         elif kind == 11 and self.random.random() < 0.2:
-            self.lines.append(f"{self.random.choice(['trapz', 'trapnz'])} {self.condition(1)}, user1")
+            trap = self.random.choice(["trapz", "trapnz"])
+            self.lines.append(f"{trap} {self.condition(1)}, user1")
         else:
             self.value(ty, 3)
 

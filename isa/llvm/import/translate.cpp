@@ -1,5 +1,11 @@
 // An LLVM value becomes one value of ours for each scalar in it, so a small aggregate is a list.
 // Phis become block parameters. A constant is made again in each block that uses it.
+
+// GCC 12 wrongly sees an overread when a Boost small_vector is moved.
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wstringop-overread"
+#endif
+
 #include "isa/llvm/import/translate.hpp"
 
 #include <fmt/format.h>
