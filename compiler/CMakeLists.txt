@@ -57,4 +57,4 @@ add_executable(skerry cli/arguments.cpp cli/generate.cpp cli/main.cpp cli/report
 add_executable(Skerry::skerry ALIAS skerry)
 skerry_configure(skerry)
 target_compile_definitions(skerry PRIVATE SKERRY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(skerry PRIVATE skerry_compilation Boost::json Boost::program_options)
+target_link_libraries(skerry PRIVATE skerry_compilation skerry_command_line Boost::json)

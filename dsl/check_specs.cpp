@@ -22,6 +22,8 @@ class SpecChecker {
       : checker_(checker), program_(checker.program), place_(place), use_(std::move(use)) {}
 
   void bind(std::string_view name) { scope_.push_back(name); }
+  // Allows `using`, of the lemmas that stand before this one.
+  void enter_lemma(const FunctionSyntax& lemma) { lemma_ = &lemma; }
   bool calls_operator() const { return calls_operator_; }
   bool reads_state() const { return reads_state_; }
 
@@ -65,6 +67,17 @@ class SpecChecker {
     scope_.resize(depth);
   }
 
+  void citation(const Node& node) {
+    if (node.kind != Kind::Apply) throw Mistake{node.location, "expected (LEMMA ARGUMENT...)"};
+    const FunctionSyntax* cited =
+        checker_.lookup(program_.lemmas, head_of(node, program_.sources), "lemma");
+    if (lemma_ != nullptr && cited >= lemma_) {
+      throw Mistake{node.location, "a lemma may cite only the lemmas that stand before it"};
+    }
+    expect_arguments(node, cited->parameters.size(), cited->parameters.size());
+    for (const Node& argument : node.children) expression(argument);
+  }
+
   void model(const Node& node) {
     if (node.is_apply("bv")) {
       expect_arguments(node, 0, 1);
@@ -104,6 +117,12 @@ class SpecChecker {
   }
 
   void apply(const Node& node) {
+    if (lemma_ != nullptr && node.text == "using") {
+      expect_arguments(node, 2, any_number);
+      for (const Node& cited : std::span(node.children).first(node.children.size() - 1))
+        citation(cited);
+      return expression(node.children.back());
+    }
     const BuiltinInfo* info = nullptr;
     if (const TermId term = callee(node)) {
       const std::size_t count = program_.terms[term].parameters.size();
@@ -162,6 +181,7 @@ class SpecChecker {
   const Program& program_;
   Place place_;
   Use use_;
+  const FunctionSyntax* lemma_ = nullptr;
   std::vector<std::string_view> scope_;
   bool calls_operator_ = false;
   bool reads_state_ = false;
@@ -176,18 +196,13 @@ void check_function(const Checker& checker, const FunctionSyntax& function, bool
     spec.bind(parameter.text);
   }
   if (!is_lemma) spec.model(function.result);
+  if (is_lemma) spec.enter_lemma(function);
   spec.expression(function.body);
 }
 
 // Whether a citation's names are variables of its rule is checked when it is elaborated.
 void check_citation(const Checker& checker, const Node& citation) {
-  if (citation.kind != Kind::Apply)
-    throw Mistake{citation.location, "expected (LEMMA ARGUMENT...)"};
-  const FunctionSyntax* lemma =
-      checker.lookup(checker.program.lemmas, head_of(citation, checker.program.sources), "lemma");
-  expect_arguments(citation, lemma->parameters.size(), lemma->parameters.size());
-  SpecChecker spec(checker, Place::Function, [](const Node&, bool) { return true; });
-  for (const Node& argument : citation.children) spec.expression(argument);
+  SpecChecker(checker, Place::Function, [](const Node&, bool) { return true; }).citation(citation);
 }
 
 void check_effect(const Checker& checker, SpecChecker& spec, const Node& clause) {
@@ -303,7 +318,8 @@ void attach_model(Checker& checker, const FormSyntax& form) {
     program.sorts[checker.sort(form.words[0])].model = &body;
   } else {
     spec.expression(body);
-    const std::string name = fmt::format("${}", form.words[0].text);
+    const std::string name =
+        fmt::format("{}{}", form.words[0].text.starts_with('$') ? "" : "$", form.words[0].text);
     const Name constant = {name, form.words[0].location};
     program.constants[checker.lookup(program.constant_names, constant, "constant")].model = &body;
   }

@@ -2,12 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <boost/program_options.hpp>
+#include <array>
 #include <cstdlib>
-#include <sstream>
 
 #include "compiler/emit/header.hpp"
+#include "support/command_line.hpp"
 #include "support/files.hpp"
 #include "support/threads.hpp"
 
@@ -15,12 +14,6 @@ namespace skerry::cli {
 namespace {
 
 namespace po = boost::program_options;
-
-struct Command {
-  std::string_view name;
-  std::string_view summary;
-  std::string_view example;
-};
 
 constexpr std::array<Command, 4> commands = {{
     {"check", "parse and type-check rules, and check that they do not overlap", "my.rules"},
@@ -31,25 +24,6 @@ constexpr std::array<Command, 4> commands = {{
 }};
 
 constexpr unsigned max_threads = 1024;
-
-std::string overview() {
-  std::string text =
-      "Skerry proves rewrite rules, and compiles them to C++.\n\nUsage: skerry COMMAND FILE... "
-      "[OPTION...]\n\n";
-  for (const Command& command : commands)
-    text += fmt::format("  {:<8}{}\n", command.name, command.summary);
-  return text + "\n'skerry COMMAND --help' lists a command's options.\n";
-}
-
-const Command& find_command(std::string_view name) {
-  const auto* found = std::ranges::find(commands, name, &Command::name);
-  if (found != commands.end()) return *found;
-  Suggestion suggestion(name);
-  for (const Command& command : commands) suggestion.offer(command.name);
-  const std::string hint = suggestion.text();
-  throw Failure(
-      fmt::format("unknown command '{}'{}", name, hint.empty() ? "; see 'skerry --help'" : hint));
-}
 
 po::options_description describe(std::string_view command) {
   const auto text = [](const char* name) { return po::value<std::string>()->value_name(name); };
@@ -192,49 +166,22 @@ void read_gen_options(const Given& given, Arguments& out) {
 }  // namespace
 
 std::optional<Arguments> parse_arguments(std::span<char*> words) {
-  if (words.empty()) throw Failure("no command given\n\n" + overview());
-  const std::string_view first = words[0];
-  if (first == "--help" || first == "-h" || first == "help" || first == "--version") {
-    write_output(first == "--version" ? "skerry " SKERRY_VERSION "\n" : overview());
-    return std::nullopt;
-  }
-  const Command& command = find_command(first);
-  const po::options_description shown = describe(command.name);
-  po::options_description all;
-  all.add(shown).add_options()("file", po::value<std::vector<std::string>>());
-  po::positional_options_description positional;
-  po::variables_map values;
-  try {
-    // An abbreviation that works today would break when a later option shares its start.
-    po::store(
-        po::command_line_parser(std::vector<std::string>(words.begin() + 1, words.end()))
-            .options(all)
-            .positional(positional.add("file", -1))
-            .style(po::command_line_style::default_style & ~po::command_line_style::allow_guessing)
-            .run(),
-        values);
-  } catch (const po::error& error) {
-    throw Failure(fmt::format("{}; see 'skerry {} --help'", error.what(), command.name));
-  }
-  const Given given(std::move(values));
-  if (given.has("help")) {
-    std::ostringstream text;
-    text << shown;
-    write_output(fmt::format("skerry {0}: {1}\n\nExample: skerry {0} {2}\n\n{3}", command.name,
-                             command.summary, command.example, text.str()));
-    return std::nullopt;
-  }
+  const CommandLine line = {"skerry", SKERRY_VERSION,
+                            "Skerry proves rewrite rules, and compiles them to C++.\n\n"
+                            "Usage: skerry COMMAND FILE... [OPTION...]",
+                            commands, describe};
+  std::optional<CommandLine::Given> read = line.read(words);
+  if (!read) return std::nullopt;
+  const Given given(std::move(read->options));
   Arguments out;
-  out.command = command.name;
-  for (const std::string& file : given.get<std::vector<std::string>>("file"))
-    out.files.emplace_back(file);
-  if (out.files.empty())
-    throw Failure(fmt::format("{} needs at least one rule file", command.name));
+  out.command = read->command;
+  out.files.assign(read->files.begin(), read->files.end());
+  if (out.files.empty()) throw Failure(fmt::format("{} needs at least one rule file", out.command));
   out.deny_warnings = given.has("deny-warnings");
   out.gate = gate_options(given);
   out.model = {.wants_proofs = false, .threads = out.gate.threads};
-  if (command.name == "verify") read_verify_options(given, out);
-  if (command.name == "gen") read_gen_options(given, out);
+  if (out.command == "verify") read_verify_options(given, out);
+  if (out.command == "gen") read_gen_options(given, out);
   return out;
 }
 

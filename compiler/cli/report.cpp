@@ -29,13 +29,12 @@ boost::json::object to_json(const verify::Counterexample& counterexample) {
     inputs[valid_utf8(name)] = valid_utf8(value);
   boost::json::array subterms;
   for (const auto& [term, value] : counterexample.subterms)
-    subterms.push_back(boost::json::object{{"term", valid_utf8(term)}, {"value", valid_utf8(value)}});
-  return {{"types", valid_utf8(counterexample.types)},
-          {"inputs", std::move(inputs)},
-          {"subterms", std::move(subterms)},
-          {"left", valid_utf8(counterexample.left)},
-          {"right", valid_utf8(counterexample.right)},
-          {"holds_at", to_json(counterexample.holds_at)}};
+    subterms.push_back(
+        boost::json::object{{"term", valid_utf8(term)}, {"value", valid_utf8(value)}});
+  return {
+      {"types", valid_utf8(counterexample.types)}, {"inputs", std::move(inputs)},
+      {"subterms", std::move(subterms)},           {"left", valid_utf8(counterexample.left)},
+      {"right", valid_utf8(counterexample.right)}, {"holds_at", to_json(counterexample.holds_at)}};
 }
 
 std::string_view name_of(Severity severity) {
@@ -73,10 +72,13 @@ boost::json::object sarif_location(const Sources& sources, Location location) {
   const Position start = sources.position(location);
   const Position end = sources.position({location.file, location.offset + location.length, 0});
   return {{"physicalLocation",
-           {{"artifactLocation", boost::json::object{{"uri", path.starts_with('/') ? "file://" + uri : uri}}},
+           {{"artifactLocation",
+             boost::json::object{{"uri", path.starts_with('/') ? "file://" + uri : uri}}},
             {"region",
-             {{"startLine", start.line}, {"startColumn", start.column},
-              {"endLine", end.line}, {"endColumn", end.column}}}}}};
+             {{"startLine", start.line},
+              {"startColumn", start.column},
+              {"endLine", end.line},
+              {"endColumn", end.column}}}}}};
 }
 
 boost::json::array to_json(const Sources& sources, const std::vector<Outcome>& outcomes) {
@@ -122,6 +124,10 @@ std::string summary(const Sources& sources, const verify::Report& report) {
                         sources.position(rule.location).line, rule.name, rule.reason);
   }
   if (report.skipped > 0) text += fmt::format("{} rules skipped for their tags\n", report.skipped);
+  if (report.partly_skipped > 0) {
+    text += fmt::format("{} rules checked without the skipped rules of their helpers\n",
+                        report.partly_skipped);
+  }
   const auto cached = std::ranges::count(report.rules, true, &Outcome::is_cached);
   return text + fmt::format("{} ({} checked now, {} from the cache)\n", count_states(report),
                             std::ssize(report.rules) - cached, cached);
@@ -148,11 +154,10 @@ std::string json(const Sources& sources, const verify::Report& report,
     entry["message"] = valid_utf8(diagnostic.message);
     messages.push_back(std::move(entry));
   }
-  boost::json::object out = {{"rules", to_json(sources, report.rules)},
-                             {"commutative", to_json(sources, report.laws)},
-                             {"lemmas", to_json(sources, report.lemmas)},
-                             {"skipped", report.skipped},
-                             {"diagnostics", std::move(messages)}};
+  boost::json::object out = {
+      {"rules", to_json(sources, report.rules)},   {"commutative", to_json(sources, report.laws)},
+      {"lemmas", to_json(sources, report.lemmas)}, {"skipped", report.skipped},
+      {"partly_skipped", report.partly_skipped},   {"diagnostics", std::move(messages)}};
   if (trusted) {
     boost::json::array& list = out["trusted"].emplace_array();
     for (const verify::Trusted& part : *trusted) {
@@ -185,10 +190,14 @@ std::string sarif(const Sources& sources, const Diagnostics& diagnostics) {
                              {"relatedLocations", std::move(related)}});
   }
   array runs;
-  runs.push_back(object{{"tool", object{{"driver", {{"name", "skerry"}, {"version", SKERRY_VERSION}}}}},
-                        {"columnKind", "unicodeCodePoints"},
-                        {"results", std::move(results)}});
-  return serialize(object{{"version", "2.1.0"}, {"runs", std::move(runs)}}) + "\n";
+  runs.push_back(
+      object{{"tool", object{{"driver", {{"name", "skerry"}, {"version", SKERRY_VERSION}}}}},
+             {"columnKind", "unicodeCodePoints"},
+             {"results", std::move(results)}});
+  return serialize(object{{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                          {"version", "2.1.0"},
+                          {"runs", std::move(runs)}}) +
+         "\n";
 }
 
 std::string github_annotations(const Sources& sources, const Diagnostics& diagnostics) {
@@ -197,10 +206,10 @@ std::string github_annotations(const Sources& sources, const Diagnostics& diagno
   std::string text;
   for (const Diagnostic& diagnostic : diagnostics.all()) {
     const Position position = sources.position(diagnostic.location);
-    text += fmt::format("::{} file={},line={},col={}::{}\n", name_of(diagnostic.severity),
-                        percent_encoded(project_path(sources, diagnostic.location.file), ends_property),
-                        position.line, position.column,
-                        percent_encoded(full_message(diagnostic), ends_line));
+    text += fmt::format(
+        "::{} file={},line={},col={}::{}\n", name_of(diagnostic.severity),
+        percent_encoded(project_path(sources, diagnostic.location.file), ends_property),
+        position.line, position.column, percent_encoded(full_message(diagnostic), ends_line));
   }
   return text;
 }

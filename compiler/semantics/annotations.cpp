@@ -35,6 +35,14 @@ Annotations::Annotations(const dsl::Program& program, std::span<const std::strin
       diagnostics.warning(mistake.location, mistake.message + " (this annotation is ignored)");
     }
   }
+  // A rule that uses a macro meets the tags of whatever the macro uses.
+  for (std::size_t count = 0;
+       std::exchange(count, skipped_names_.size()) != skipped_names_.size();) {
+    for (const dsl::Term& term : program.terms) {
+      if (term.macro != nullptr && term.spec == nullptr && names_skipped(term.macro->body))
+        skipped_names_.insert(term.name.text);
+    }
+  }
   if (widths_.empty()) widths_ = {1, 8, 16, 32, 64, 128};
   std::ranges::sort(widths_);
 }
@@ -47,7 +55,7 @@ void Annotations::add_attribute(const dsl::Program& program, const dsl::FormSynt
     if (has_clause(form, "veri", "priority")) prioritised_.insert(name);
   } else if (const dsl::TermId term = find(program.term_names, name)) {
     if (is_skipped) skipped_terms_.insert(term);
-    if (has_clause(form, "veri", "chain")) chained_.insert(term);
+    if (is_skipped) skipped_names_.insert(name);
   }
 }
 
@@ -76,9 +84,21 @@ const std::vector<Annotations::Signature>* Annotations::signatures(dsl::TermId t
   return found == signatures_.end() ? nullptr : &found->second;
 }
 
+bool Annotations::names_skipped(const dsl::Node& pattern) const {
+  bool found = false;
+  dsl::walk(pattern, [&](const dsl::Node& node) {
+    found = found || (node.kind == dsl::Node::Kind::Apply && skipped_names_.contains(node.text));
+  });
+  return found;
+}
+
 bool Annotations::is_skipped(const dsl::Rule& rule) const {
   bool found = skipped_rules_.contains(rule.name) || skipped_terms_.contains(rule.term);
   if (found || skipped_terms_.empty()) return found;
+  // Macros are gone from the checked patterns, so they are looked for in the text.
+  found = names_skipped(rule.syntax->left);
+  for (const dsl::GuardSyntax& guard : rule.syntax->guards)
+    found = found || names_skipped(guard.pattern);
   const auto note = [&](const auto& part) { found = found || skipped_terms_.contains(part.term); };
   dsl::walk_patterns(rule, note);
   dsl::walk_expressions(rule, note);

@@ -26,22 +26,21 @@ class Annotations {
   // What is tried for a width that nothing else decides.
   const std::vector<unsigned>& widths() const { return widths_; }
 
-  // `(veri chain)`: callers are proved with the term's rules, even if it has a spec.
-  bool is_chained(dsl::TermId term) const { return chained_.contains(term); }
   // `(veri priority)`: lower rules may rely on whatever this rule's specs say of its failing.
   bool has_priority(const dsl::Rule& rule) const { return prioritised_.contains(rule.name); }
   // Whether the rule, or a term that it names, has a skipped tag.
   bool is_skipped(const dsl::Rule& rule) const;
 
  private:
+  bool names_skipped(const dsl::Node& pattern) const;
   void add_attribute(const dsl::Program& program, const dsl::FormSyntax& form, bool is_skipped);
   void add_signatures(const dsl::Program& program, dsl::TermId term, const dsl::FormSyntax& list);
 
   std::map<dsl::TermId, std::vector<Signature>> signatures_;
   std::vector<unsigned> widths_;
-  std::set<dsl::TermId> chained_;
   std::set<std::string_view> prioritised_;
   std::set<dsl::TermId> skipped_terms_;
+  std::set<std::string_view> skipped_names_;  // Of those terms, and of the macros that use them.
   std::set<std::string_view> skipped_rules_;
 };
 

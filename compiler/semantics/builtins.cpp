@@ -91,9 +91,8 @@ ExprId on_bits(ExprGraph& graph, dsl::Builtin builtin, ExprId a, ExprId b, Locat
     case BvSge: return graph.negate(graph.make(Op::Slt, a, b));
     default: {
       assert(builtin == BvSaddo);
-      const ExprId sum = graph.make(Op::Add, a, b);
-      const ExprId first = graph.make(Op::Xor, a, sum);
-      return sign_bit(graph, graph.both(first, graph.make(Op::Xor, b, sum)));
+      const ExprId has_fallen = graph.make(Op::Slt, graph.make(Op::Add, a, b), a);
+      return graph.make(Op::Xor, has_fallen, sign_bit(graph, b));
     }
   }
 }
@@ -243,8 +242,8 @@ Value Elaborator::builtin(dsl::Builtin builtin, Arguments arguments, Location lo
 
 Value Elaborator::arithmetic(dsl::Builtin builtin, Arguments arguments, Location location) {
   if (builtin == ToInt) {
-    return make_number(graph_.convert(
-        Op::Convert, widen_number(arguments[0], real_width, location), integer_width));
+    return make_number(graph_.convert(Op::Convert, widen_number(arguments[0], real_width, location),
+                                      integer_width));
   }
   if (arguments.size() == 1) return arithmetic(Minus, {{integer({}), arguments[0]}}, location);
   const Value left = arguments.size() == 2
@@ -296,11 +295,12 @@ Value Elaborator::divide_integers(bool is_quotient, ExprId a, ExprId b) {
 Value Elaborator::same_width(dsl::Builtin builtin, Arguments arguments, Location location) {
   const bool is_test = builtin >= BvUlt;
   if (!is_test && std::ranges::all_of(arguments, [&](auto& a) { return is_flexible(a); })) {
-    return Value::literal([=, this, kept = std::vector(arguments.begin(), arguments.end())](unsigned n) {
-      std::vector<Value> fixed = kept;
-      fixed[0] = Value::bits(at_width(kept[0], n, location));
-      return same_width(builtin, fixed, location).expr;
-    });
+    return Value::literal(
+        [=, this, kept = std::vector(arguments.begin(), arguments.end())](unsigned n) {
+          std::vector<Value> fixed = kept;
+          fixed[0] = Value::bits(at_width(kept[0], n, location));
+          return same_width(builtin, fixed, location).expr;
+        });
   }
   const std::vector<ExprId> operands = at_common_width(arguments, location);
   ExprId result = operands[0];
@@ -320,16 +320,18 @@ Value Elaborator::concatenate(Arguments arguments, Location location) {
   }
   if (open != arguments.end()) {
     const auto index = open - arguments.begin();
-    return Value::literal([=, this, kept = std::vector(arguments.begin(), arguments.end())](unsigned n) {
-      std::vector<Value> parts = kept;
-      parts[index] = Value::bits(
-          at_width(kept[index], checked_width(n - std::min<std::size_t>(n, total), location), location));
-      return concatenate(parts, location).expr;
-    });
+    return Value::literal(
+        [=, this, kept = std::vector(arguments.begin(), arguments.end())](unsigned n) {
+          std::vector<Value> parts = kept;
+          parts[index] = Value::bits(at_width(
+              kept[index], checked_width(n - std::min<std::size_t>(n, total), location), location));
+          return concatenate(parts, location).expr;
+        });
   }
   checked_width(total, location);
   ExprId result = arguments[0].expr;
-  for (const Value& part : arguments.subspan(1)) result = graph_.make(Op::Concat, result, part.expr);
+  for (const Value& part : arguments.subspan(1))
+    result = graph_.make(Op::Concat, result, part.expr);
   return Value::bits(result);
 }
 
@@ -345,7 +347,8 @@ Value Elaborator::resize(dsl::Builtin builtin, Arguments arguments, Location loc
     if (arguments[1].kind != Kind::Int) expected("an integer", arguments[1], location);
     const unsigned from = graph_.width(arguments[1].expr);
     if (is_exact(from)) return Value::bits(graph_.convert(Op::Convert, arguments[1].expr, n));
-    return Value::bits(graph_.extract(widen_number(arguments[1], std::max(n, from), location), 0, n));
+    return Value::bits(
+        graph_.extract(widen_number(arguments[1], std::max(n, from), location), 0, n));
   }
   const ExprId value = bit_vector(arguments.back(), location);
   const unsigned from = graph_.width(value);

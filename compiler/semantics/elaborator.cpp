@@ -22,8 +22,7 @@ bool is_number(const Value& value) { return value.kind == Kind::Int || value.kin
 
 Shape shape_of(const ExprGraph& graph, const Value& value) {
   const bool has_width = value.kind == Kind::Bits || value.kind == Kind::Real;
- Shape shape = {value.kind, has_width ? graph.width(value.expr) : 0, value.sort,
-                 value.names};
+  Shape shape = {value.kind, has_width ? graph.width(value.expr) : 0, value.sort, value.names};
   for (const Value& field : value.fields) shape.fields.push_back(shape_of(graph, field));
   return shape;
 }
@@ -83,7 +82,8 @@ Value Elaborator::unknown(Location location) {
 
 // What a spec's `match` or `switch` gives for a case that it leaves out.
 Value Elaborator::unspecified(const Value& like, Location location) {
-  if (is_number(like)) return make_number(hooks.unknown(std::max(integer_width, graph_.width(like.expr))));
+  if (is_number(like))
+    return make_number(hooks.unknown(std::max(integer_width, graph_.width(like.expr))));
   if (like.at_width) return unknown(location);
   return like.map([&](ExprId leaf) { return hooks.unknown(graph_.width(leaf)); });
 }
@@ -92,7 +92,19 @@ ExprId Elaborator::cite(const Node& node) {
   std::vector<Value> arguments;
   arguments.reserve(node.children.size());
   for (const Node& child : node.children) arguments.push_back(elaborate(child));
-  return truth(call(*find(program_.lemmas, node.text), node, arguments, true), node.location);
+  // What the cited lemma cites in turn served its own proof, and is of no use here.
+  auto outer = std::exchange(hooks.cite, nullptr);
+  const Value instance = call(*find(program_.lemmas, node.text), node, arguments, true);
+  hooks.cite = std::move(outer);
+  return truth(instance, node.location);
+}
+
+Value Elaborator::with_citations(const Node& node) {
+  for (std::size_t i = 0; hooks.cite && i + 1 < node.children.size(); ++i) {
+    const ExprId instance = cite(node.children[i]);
+    hooks.cite(node.children[i].text, instance);
+  }
+  return elaborate(node.children.back());
 }
 
 Value Elaborator::dispatch(const Node& node) {
@@ -150,6 +162,7 @@ Value Elaborator::constant(const Node& node) {
 }
 
 Value Elaborator::apply(const Node& node) {
+  if (node.text == "using") return with_citations(node);
   const bool is_helper = resolves_to_helper(program_, node);
   const dsl::FunctionSyntax* function = is_helper ? find(program_.functions, node.text) : nullptr;
   const dsl::BuiltinInfo* info =
@@ -217,13 +230,15 @@ Value Elaborator::variant(dsl::TermId term_id, std::vector<Value> fields) {
           .fields = std::move(fields)};
 }
 
-Value Elaborator::call(const dsl::FunctionSyntax& function, const Node& node, Arguments arguments, bool is_lemma) {
+Value Elaborator::call(const dsl::FunctionSyntax& function, const Node& node, Arguments arguments,
+                       bool is_lemma) {
   Frame frame(*this, node.location);
   frame.hide_outer_names();
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Node& model = function.parameters[i].children[0];
     const Location location = node.children[i].location;
-    const Value argument = conform(arguments[i], is_lemma ? shape(model).closed() : shape(model), location);
+    const Value argument =
+        conform(arguments[i], is_lemma ? shape(model).closed() : shape(model), location);
     if (const dsl::ClassId id = find(program_.class_names, model.text);
         id && !std::ranges::binary_search(program_.classes[id].members, argument.type)) {
       throw Mistake{location,
@@ -281,6 +296,8 @@ Value Elaborator::cases(const Node& node, const Value& subject, std::size_t inde
   if (label.is("_")) return elaborate(body);
   const Value compared = elaborate(label);
   const ExprId test = equal(subject, compared, label.location);
+  const bool falls_out = index + 2 == node.children.size() && hooks.unknown;
+  if (graph_.is(test, 0) && falls_out) return unspecified(elaborate(body), node.location);
   if (graph_.is(test, 0)) return cases(node, subject, index + 2, tested);
   if (subject.kind == Kind::Enum && graph_.is_constant(compared.expr) &&
       std::ranges::find(tested, compared.expr) == tested.end()) {
@@ -289,8 +306,7 @@ Value Elaborator::cases(const Node& node, const Value& subject, std::size_t inde
   }
   Value value = elaborate(body);
   if (graph_.is(test, 1)) return value;
-  if (index + 2 == node.children.size() && hooks.unknown)
-    return select(test, value, unspecified(value, node.location), node.location);
+  if (falls_out) return select(test, value, unspecified(value, node.location), node.location);
   return select(test, value, cases(node, subject, index + 2, tested), node.location);
 }
 

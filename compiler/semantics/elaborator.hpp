@@ -29,6 +29,8 @@ class Elaborator {
     std::function<ExprId(unsigned)> unknown;
     // The constant that an integer is on this path, if it can be made one.
     std::function<ExprId(ExprId)> decide;
+    // Takes a cited lemma's name and instance. Where it is not set, citations are passed over.
+    std::function<void(std::string_view, ExprId)> cite;
     std::function<Value(std::string_view)> read_state;
     std::function<Value(const dsl::Node&, std::span<const Value>)> call_operator;
   } hooks;
@@ -64,8 +66,9 @@ class Elaborator {
   Value apply(const dsl::Node& node);
   Value apply_named(const dsl::Node& node, std::vector<Value> arguments);
   Value call(const dsl::FunctionSyntax& function, const dsl::Node& node, Arguments arguments,
- bool is_lemma = false);
+             bool is_lemma = false);
   Value expand(const dsl::Node& node, Arguments arguments);
+  Value with_citations(const dsl::Node& node);
   Value conditional(const dsl::Node& node);
   Value connective(const dsl::Node& node, dsl::Builtin builtin);
   Value cases(const dsl::Node& node, const Value& subject, std::size_t index,

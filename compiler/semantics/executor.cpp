@@ -12,7 +12,8 @@ namespace {
 using dsl::TypeId;
 
 void resolve_behaviour(Behaviour& behaviour, Copier& resolve) {
-  for (ExprId* id : {&behaviour.exit, &behaviour.is_undefined, &behaviour.poison})
+  for (ExprId* id :
+       {&behaviour.exit, &behaviour.is_undefined, &behaviour.poison, &behaviour.acts_on_poison})
     *id = resolve(*id);
   for (Value& result : behaviour.results) result = result.map(std::ref(resolve));
   for (Behaviour::Access& access : behaviour.accesses) {
@@ -28,11 +29,12 @@ void resolve_behaviour(Behaviour& behaviour, Copier& resolve) {
 void Executor::run(dsl::RuleId id) {
   const dsl::Rule& rule = program_.rules[id];
   Frame frame(rule);
+  frame_ = &frame;
   obligation_.rules = {id};
   try {
-    if (!explore(id, frame)) return;
+    if (!explore(id, frame)) return keep_side_conditions();
   } catch (const WrongWidths& wrong) {
-    note_dead_end(frame, wrong.mistake);
+    note_dead_end(wrong);
     return;
   } catch (const Mistake& mistake) {
     obligation_.ill_typed = mistake;
@@ -49,12 +51,26 @@ void Executor::run(dsl::RuleId id) {
     shared_.expansion.replaces = shared_.expansion.replaces || replaces_;
     if (!shared_.wants_proof) return;
     add_goals();
+    for (const Query& query : obligation_.side_conditions)
+      shared_.asked.emplace(query.assumption, query.goal);
   }
-  shared_.expansion.obligations.push_back(describe(frame));
+  shared_.expansion.obligations.push_back(describe());
+}
+
+// What was called before the path turned out impossible has been called all the same.
+void Executor::keep_side_conditions() {
+  std::erase_if(obligation_.side_conditions, [&](const Query& query) {
+    return !shared_.asked.emplace(query.assumption, query.goal).second;
+  });
+  if (obligation_.side_conditions.empty() || obligation_.meaningless) return;
+  obligation_.claims.clear();
+  obligation_.refinement = {graph_.truth(false), graph_.truth(true)};
+  shared_.expansion.obligations.push_back(describe());
 }
 
 // Unless another path gets further from the same start, the left side must never match there.
-void Executor::note_dead_end(Frame& frame, const Mistake& mistake) {
+void Executor::note_dead_end(const WrongWidths& wrong) {
+  const Mistake& mistake = wrong.mistake;
   if (!shared_.wrong_widths || start_) shared_.wrong_widths = mistake;
   if (!start_ || shared_.finished.contains(*start_) || shared_.dead_ends.contains(*start_)) return;
   widths_ = start_->first;
@@ -62,7 +78,8 @@ void Executor::note_dead_end(Frame& frame, const Mistake& mistake) {
   obligation_.rules = start_->second;
   obligation_.refinement = matched_;
   obligation_.refinement.failure = "the right side cannot be built: " + mistake.message;
-  shared_.dead_ends.emplace(*start_, describe(frame));
+  obligation_.refinement.is_gap = wrong.is_gap;
+  shared_.dead_ends.emplace(*start_, describe());
 }
 
 // Returns false if the path is impossible.
@@ -71,14 +88,16 @@ bool Executor::explore(dsl::RuleId id, Frame& frame) {
   const bool is_rewrite = term.role == dsl::Role::Rewrite;
   Use use = begin_use(frame.rule.term, make_parts(frame.rule.term, nullptr, frame.rule.location));
   if (is_rewrite) root_ = use.items[0].object;
+  is_lowering_ = is_rewrite && term.result != term.parameters[0];
   if (!match_left(frame, use.items) || !path_.assume(clauses(use, "require"))) return false;
   if (!widths_.empty()) {
     start_ = {widths_, obligation_.rules};
     matched_ = query(graph_.truth(false));
+    matched_.inputs = inputs();
   }
   TypeId expected;
   if (is_rewrite) expected = type_of(*root_);
-  if (is_rewrite && term.result != term.parameters[0]) {
+  if (is_lowering_) {
     const auto has_no_registers = [&](const Value& v) {
       return program_.types[v.type].registers.empty();
     };
@@ -92,18 +111,20 @@ bool Executor::explore(dsl::RuleId id, Frame& frame) {
   if (is_rewrite) {
     assume_defaults();
     type_of(*result->object, expected);
+    reads_.emplace_back(result->object, frame.rule.result.location);
+    check_reads();
     compare_results(*root_, *result->object, frame.rule.result.location);
     return true;
   }
-  if (path_.has_effects(Side::Right)) {
+  if (path_.has_effects(Side::Right) || has_sunk_) {
     lacks_meaning(frame.rule.location, "a spec cannot state the effects of this rule's operators");
   }
   check_root_result(*result, frame.rule.result.location);
   use.items.push_back(*result);
+  note_typing(use, shared_.expansion.given, frame.rule.result.location);
   for (const char* kind : {"match", "provide"}) {
     obligation_.claims.push_back(
-        {clauses(use, kind),
-         fmt::format("the result breaks the spec of '{}'", term.name.text)});
+        {clauses(use, kind), fmt::format("the result breaks the spec of '{}'", term.name.text)});
   }
   assume_defaults();
   if (shared_.wants_proof) obligation_.inputs.emplace_back("result", value_of(*result));
@@ -150,21 +171,33 @@ void Executor::compare_results(Object& left, Object& right, Location location) {
   }
 }
 
+std::set<Executor::Object*> Executor::reachable(Object& from) {
+  std::set<Object*> seen;
+  for (std::vector<Object*> open = {&from}; !open.empty();) {
+    Object* object = open.back();
+    open.pop_back();
+    if (!seen.insert(object).second) continue;
+    std::ranges::copy(object->parts, std::back_inserter(open));
+    if (object->same_as != nullptr) open.push_back(object->same_as);
+  }
+  return seen;
+}
+
+// The right side stands in for the root of a lowering and for a sunk operand, so nothing else will
+// compute those.
+void Executor::check_reads() const {
+  for (const auto& [object, location] : reads_) {
+    if (is_lowering_ && object == root_)
+      throw Mistake{location, "this value is not in a register: it is being lowered"};
+    if (has_sunk_ && std::ranges::any_of(reachable(*object), &Object::is_sunk))
+      throw Mistake{location, "this needs a value that the rule sinks, which nothing computes"};
+  }
+}
+
 // Whether the left side has an operand, other than a constant, that the right side does not use.
 bool Executor::drops_operand(Object& left, Object& right) {
-  const auto reachable = [](Object* from) {
-    std::set<Object*> seen;
-    for (std::vector<Object*> open = {from}; !open.empty();) {
-      Object* object = open.back();
-      open.pop_back();
-      if (!seen.insert(object).second) continue;
-      std::ranges::copy(object->parts, std::back_inserter(open));
-      if (object->same_as != nullptr) open.push_back(object->same_as);
-    }
-    return seen;
-  };
-  const std::set<Object*> kept = reachable(&right);
-  return std::ranges::any_of(reachable(&left), [&](Object* object) {
+  const std::set<Object*> kept = reachable(right);
+  return std::ranges::any_of(reachable(left), [&](Object* object) {
     const bool is_leaf = object->meaning == nullptr && object->parts.empty();
     return is_leaf && object->same_as == nullptr && !kept.contains(object);
   });
@@ -183,7 +216,8 @@ void Executor::add_goals() {
   o.refinement = query(conjunction(graph_, o.claims), Side::Left);
   // A left side that leaves no latitude can be refined only by its equal.
   const bool is_definite = graph_.is(o.left.is_undefined, 0) && graph_.is(o.left.poison, 0) &&
-                           o.left.accesses.empty() && path_.choices(Side::Left).empty();
+                           graph_.is(o.left.acts_on_poison, 0) && o.left.accesses.empty() &&
+                           path_.choices(Side::Left).empty();
   if (!has_converse_ || is_definite) return;
   Query converse = query(conjunction(graph_, refines(graph_, o.right, o.left)), Side::Right);
   if (converse.goal != o.refinement.goal || !converse.chosen.empty() ||
@@ -208,7 +242,8 @@ Query Executor::query(ExprId goal, Side chooser) {
   const Behaviour& other = chooser == Side::Left ? obligation_.right : obligation_.left;
   Query out = query(goal);
   if (path_.choices(chooser).empty() || root_ == nullptr) return out;
-  std::vector<ExprId> visible = {out.assumption, other.exit, other.is_undefined, other.poison};
+  std::vector<ExprId> visible = {out.assumption, other.exit, other.is_undefined, other.poison,
+                                 other.acts_on_poison};
   if (out.facts) visible.push_back(out.facts);
   for (const Value& result : other.results) {
     std::ranges::copy(result.leaves(), std::back_inserter(out.candidates));
@@ -233,37 +268,56 @@ Query Executor::query(ExprId goal, Side chooser) {
   return out;
 }
 
-// Names the types and inputs, for messages, and hands the obligation over.
-Obligation Executor::describe(Frame& frame) {
-  Copier resolve = path_.resolver();
-  std::vector<std::string> types;
-  std::vector<std::pair<std::string, Value>> inputs;
-  for (const dsl::VariableId id : frame.rule.variables.ids()) {
-    const dsl::Variable& variable = frame.rule.variables[id];
-    const Item& item = frame.variables[id];
-    if (variable.is_local || variable.name.text.empty()) continue;
-    if (item.value.kind == Kind::Type) {
-      types.push_back(fmt::format("{} = {}", variable.name.text, type_name(item.value.type)));
-    } else if (item.object == nullptr) {
-      inputs.emplace_back(variable.name.text, item.value);
+// The root rule's variables that have values so far.
+Inputs Executor::inputs() {
+  Inputs found;
+  for (const dsl::VariableId id : frame_->rule.variables.ids()) {
+    const std::string_view name = frame_->rule.variables[id].name.text;
+    const Item& item = frame_->variables[id];
+    if (frame_->rule.variables[id].is_local || name.empty() || item.value.kind == Kind::Type)
+      continue;
+    if (item.object == nullptr) {
+      found.emplace_back(name, item.value);
     } else if (item.object->results.size() == 1) {
-      inputs.emplace_back(variable.name.text, value_of(item));
+      found.emplace_back(name, value_of(item));
       if (const Object* held = item.object->registers;
           held != nullptr && held->results.size() == 1 &&
           held->results[0].expr != item.object->results[0].expr) {
-        inputs.emplace_back(fmt::format("{}'s register", variable.name.text), held->results[0]);
+        found.emplace_back(fmt::format("{}'s register", name), held->results[0]);
       }
     }
+  }
+  std::ranges::copy(obligation_.inputs, std::back_inserter(found));
+  Copier resolve = path_.resolver();
+  for (auto& input : found) input.second = input.second.map(std::ref(resolve));
+  return found;
+}
+
+Query& Executor::add_side_condition(ExprId goal, std::string failure) {
+  Query& added = obligation_.side_conditions.emplace_back(query(goal));
+  added.failure = std::move(failure);
+  if (frame_ != nullptr) added.inputs = inputs();
+  return added;
+}
+
+// Names the types and inputs, for messages, and hands the obligation over.
+Obligation Executor::describe() {
+  std::vector<std::string> types;
+  for (const dsl::VariableId id : frame_->rule.variables.ids()) {
+    const dsl::Variable& variable = frame_->rule.variables[id];
+    const Value& value = frame_->variables[id].value;
+    if (!variable.is_local && !variable.name.text.empty() && value.kind == Kind::Type)
+      types.push_back(fmt::format("{} = {}", variable.name.text, type_name(value.type)));
   }
   if (types.empty() && root_ != nullptr && !root_->results.empty()) {
     types.push_back(type_name(root_->results[0].type));
   }
   if (!widths_.empty()) types.push_back(fmt::format("widths {}", fmt::join(widths_, " ")));
+  Copier resolve = path_.resolver();
   for (auto& subterm : obligation_.subterms) subterm.second = subterm.second.map(std::ref(resolve));
-  obligation_.inputs.insert(obligation_.inputs.begin(), inputs.begin(), inputs.end());
-  for (auto& input : obligation_.inputs) input.second = input.second.map(std::ref(resolve));
+  obligation_.inputs = inputs();
   obligation_.types = fmt::to_string(fmt::join(types, ", "));
-  
+
   obligation_.limits = path_.limits();
   return std::move(obligation_);
 }

@@ -37,11 +37,10 @@ struct Exploration {
   std::set<Start> finished{};
   std::map<Start, Obligation> dead_ends{};
   std::optional<Mistake> wrong_widths{};
+  std::set<std::pair<ExprId, ExprId>> asked{};  // Each side condition's assumption and goal.
   std::map<std::tuple<const dsl::Rule*, dsl::SiteId, SiteKey>, std::shared_ptr<const SiteCode>>
       sites{};
 };
-
-
 
 class Executor {
  public:
@@ -55,8 +54,8 @@ class Executor {
   void run(dsl::RuleId id);
   // What must be assumed for two rules of one term to match one input, unless they cannot.
   std::optional<Obligation> match_both(dsl::RuleId first, dsl::RuleId second);
-  // An operator on any operands, with the rules of a rewrite that are sure to match it as the shadows
-  // of a false goal.
+  // An operator on any operands, with the rules of a rewrite that are sure to match it as the
+  // shadows of a false goal.
   Obligation cover(dsl::TermId id, const Meaning& meaning);
   TestTypes run(const dsl::Test& test);
 
@@ -113,8 +112,9 @@ class Executor {
   };
 
   struct WrongWidths : std::exception {
-    explicit WrongWidths(Mistake why) : mistake(std::move(why)) {}
+    explicit WrongWidths(Mistake why, bool gap = false) : mistake(std::move(why)), is_gap(gap) {}
     Mistake mistake;
+    bool is_gap;  // As in `Query`.
   };
 
   // Items, in executor_items.cpp.
@@ -141,12 +141,13 @@ class Executor {
   static void bind_types(Frame& frame, const dsl::Pattern& pattern, const Meaning& meaning);
   bool match_term(Frame& frame, const dsl::Pattern& pattern, const Item& item);
   bool match_operator(Frame& frame, const dsl::Pattern& pattern, Object& object);
-  std::optional<std::vector<Item>> open_operator(Location location,
-                                                 const Meaning& meaning, Object& object);
+  std::optional<std::vector<Item>> open_operator(Location location, const Meaning& meaning,
+                                                 Object& object);
 
   // Expressions, in executor_expressions.cpp. `expected` is the type that the context suggests.
   std::optional<Item> fire(dsl::RuleId id, std::span<const Item> arguments);
-  std::optional<Item> finish(dsl::RuleId id, Frame& frame, std::span<const Item> arguments, dsl::TypeId expected);
+  std::optional<Item> finish(dsl::RuleId id, Frame& frame, std::span<const Item> arguments,
+                             dsl::TypeId expected);
   void cite_lemmas(const Frame& frame);
   std::optional<Item> evaluate(Frame& frame, const dsl::Expression& expression,
                                dsl::TypeId expected);
@@ -169,6 +170,8 @@ class Executor {
   Use begin_use(dsl::TermId id, std::vector<Item> items);
   void assume_defaults();
   ExprId require(const Use& use);
+  dsl::TypeId likely_type(const dsl::Term& term, std::span<const Item> items, dsl::TypeId expected);
+  void note_typing(const Use& use, Typings& typings, Location location);
   std::optional<std::vector<Item>> extract_by_spec(const dsl::Pattern& pattern, const Item& whole);
   std::optional<Item> call_by_spec(const dsl::Expression& expression, std::vector<Item> arguments,
                                    dsl::TypeId expected);
@@ -193,10 +196,15 @@ class Executor {
   // Goals, in executor.cpp.
   bool explore(dsl::RuleId id, Frame& frame);
   void compare_results(Object& left, Object& right, Location location);
+  static std::set<Object*> reachable(Object& from);
+  void check_reads() const;
+  void keep_side_conditions();
   static bool drops_operand(Object& left, Object& right);
-  Obligation describe(Frame& frame);
+  Inputs inputs();
+  Query& add_side_condition(ExprId goal, std::string failure);
+  Obligation describe();
   void add_goals();
-  void note_dead_end(Frame& frame, const Mistake& mistake);
+  void note_dead_end(const WrongWidths& wrong);
   Query query(ExprId goal);
   Query query(ExprId goal, Side chooser);
 
@@ -209,6 +217,7 @@ class Executor {
   std::map<dsl::ConstantId, Item> constants_;
   std::vector<dsl::TermId> callers_;
   std::vector<Firing> firings_;
+  std::vector<std::pair<Object*, Location>> reads_;  // Values that the right side needs computed.
   std::map<std::string_view, State> states_;
   std::vector<unsigned> widths_;  // Each that this path has chosen.
   Shape root_result_;
@@ -216,7 +225,9 @@ class Executor {
   Query matched_;  // That the left side does not match.
   std::vector<Shadow> shadows_;
   ExprId facts_;
+  const Frame* frame_ = nullptr;  // Of the rule that is being proved.
   Object* root_ = nullptr;
+  bool is_lowering_ = false;
   bool is_sinking_ = false;
   bool has_sunk_ = false;
   bool has_converse_ = false;

@@ -23,8 +23,11 @@ bool is_inferred(const dsl::Rule& rule, const Expression& expression) {
 std::optional<Executor::Item> Executor::fire(dsl::RuleId id, std::span<const Item> arguments) {
   const dsl::Rule& rule = program_.rules[id];
   Frame frame(rule);
+  callers_.push_back(rule.term);
   if (!match_left(frame, arguments)) return std::nullopt;
-  return finish(id, frame, arguments, {});
+  std::optional<Item> result = finish(id, frame, arguments, {});
+  callers_.pop_back();
+  return result;
 }
 
 // A citation may read the values of operands, since it is no part of the compiler.
@@ -44,7 +47,8 @@ void Executor::cite_lemmas(const Frame& frame) {
 }
 
 // Evaluates the right side of a rule that has matched, and notes the instance.
-std::optional<Executor::Item> Executor::finish(dsl::RuleId id, Frame& frame, std::span<const Item> arguments, TypeId expected) {
+std::optional<Executor::Item> Executor::finish(dsl::RuleId id, Frame& frame,
+                                               std::span<const Item> arguments, TypeId expected) {
   const dsl::Rule& rule = frame.rule;
   if (std::ranges::count(obligation_.rules, id) == 0) obligation_.rules.push_back(id);
   obligation_.is_assumed = obligation_.is_assumed || rule.syntax->assumption;
@@ -55,9 +59,7 @@ std::optional<Executor::Item> Executor::finish(dsl::RuleId id, Frame& frame, std
   }
   note_higher_rules(rule, arguments);
   cite_lemmas(frame);
-  callers_.push_back(rule.term);
   std::optional<Item> result = evaluate(frame, rule.result, expected);
-  callers_.pop_back();
   Instance instance;
   for (const dsl::VariableId slot : rule.slots)
     instance.push_back(frame.variables[slot].value.type);
@@ -86,7 +88,8 @@ std::optional<Executor::Item> Executor::evaluate(Frame& frame, const Expression&
   }
 }
 
-Executor::Item Executor::site(Frame& frame, const Expression& expression, TypeId type, ExprId& is_defined) {
+Executor::Item Executor::site(Frame& frame, const Expression& expression, TypeId type,
+                              ExprId& is_defined) {
   const dsl::Site& site = frame.rule.sites[expression.site];
   if (site.body == nullptr && !type) {
     throw Mistake{site.location, "nothing here says what this type is; name it"};
@@ -137,8 +140,7 @@ std::optional<Executor::Item> Executor::call(Frame& frame, const Expression& exp
     return Item{{}, &record};
   }
   // Once a path has no meaning, only an IR's types are a reason to enter a helper.
-  const bool is_helper = term.has_rules && term.role == Role::None &&
-                         (term.spec == nullptr || shared_.annotations.is_chained(expression.term)) &&
+  const bool is_helper = term.has_rules && term.role == Role::None && term.spec == nullptr &&
                          !(obligation_.meaningless && program_.irs.empty());
   if (!shared_.wants_proof || !is_helper || std::ranges::count(callers_, expression.term) > 0) {
     return call_by_spec(expression, std::move(arguments), expected);
@@ -190,9 +192,10 @@ std::optional<Executor::Item> Executor::call_builtin(Frame& frame, const Express
 
 // The registers hold the value in their low bits, and anything at all above it.
 std::optional<Executor::Item> Executor::registers(const Expression& expression, Object& value) {
-  if (value.is_sunk || &value == root_ || value.results.size() != 1) {
+  if (value.results.size() != 1) {
     throw Mistake{expression.location, "this value is not in a register: it is being lowered"};
   }
+  reads_.emplace_back(&value, expression.location);
   const std::vector<TypeId>& types = program_.types[type_of(value)].registers;
   if (types.empty()) return std::nullopt;
   if (value.registers == nullptr) {
@@ -335,7 +338,7 @@ Executor::Item Executor::build(const Expression& expression, std::span<const Typ
   }
   shared_.expansion.trusted.insert(expression.term);
   if (!op.has_meaning())
- lacks_meaning(expression.location, fmt::format("'{}' has no meaning", name));
+    lacks_meaning(expression.location, fmt::format("'{}' has no meaning", name));
   std::vector<Value> values;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Parameter& parameter = op.parameters[i];
@@ -360,6 +363,7 @@ Executor::Item Executor::build(const Expression& expression, std::span<const Typ
   for (const Item& argument : arguments) {
     if (argument.object != nullptr) made.parts.push_back(argument.object);
   }
+  reads_.emplace_back(&made, expression.location);
   note_subterm(expression.location, {{}, &made});
   return {{}, &made};
 }

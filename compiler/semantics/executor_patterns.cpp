@@ -83,7 +83,8 @@ bool Executor::match_term(Frame& frame, const Pattern& pattern, const Item& item
 
 void Executor::bind_types(Frame& frame, const Pattern& pattern, const Meaning& meaning) {
   for (std::size_t i = 0; i < meaning.types.size(); ++i) {
-    frame.variables[dsl::VariableId(pattern.variable.index() + i)] = {Value::of_type(meaning.types[i])};
+    frame.variables[dsl::VariableId(pattern.variable.index() + i)] = {
+        Value::of_type(meaning.types[i])};
   }
 }
 
@@ -95,6 +96,11 @@ bool Executor::match_operator(Frame& frame, const Pattern& pattern, Object& obje
   // A node of the skeleton is one operator, and happens once. A pure value may be many.
   if (meaning != nullptr && (is_skeleton || program_.operators[meaning->op].is_skeleton)) {
     if (meaning->op != op) return false;
+    if (program_.operators[op].commutation) {
+      lacks_meaning(pattern.location,
+                    "this commutative operator has effects and is matched twice, "
+                    "perhaps in two orders; pass its operands instead");
+    }
   } else {
     if (is_skeleton && !std::exchange(is_sinking_, false) && &object != root_) {
       lacks_meaning(pattern.location,
@@ -125,6 +131,11 @@ std::optional<std::vector<Executor::Item>> Executor::open_operator(Location loca
   shared_.expansion.trusted.insert(op.term);
   if (!op.has_meaning()) {
     lacks_meaning(location, fmt::format("'{}' has no meaning", program_.name(meaning.op)));
+  }
+  // Only the driver of a lowering sees to the further operands, such as a jump's arguments.
+  if (op.is_variadic && !(op.results.empty() && is_lowering_)) {
+    lacks_meaning(location, fmt::format("'{}' has operands that its meaning does not cover",
+                                        program_.name(meaning.op)));
   }
   std::vector<Item> arguments;
   std::vector<Value> values;

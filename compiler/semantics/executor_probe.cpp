@@ -14,12 +14,14 @@ using dsl::Pattern;
 
 class Executor::Probe {
  public:
-  Probe(Executor& executor, dsl::RuleId id)
+  // With `swaps`, each commutative operator is matched in its other order.
+  Probe(Executor& executor, dsl::RuleId id, bool swaps = false)
       : executor_(executor),
         program_(executor.program_),
         graph_(executor.graph_),
         frame_(program_.rules[id]),
         trusts_specs_(executor.shared_.annotations.has_priority(frame_.rule)),
+        swaps_(swaps),
         shadow_{id, {}, graph_.truth(true)} {}
 
   std::optional<Shadow> run(std::span<const Item> arguments) {
@@ -47,8 +49,8 @@ class Executor::Probe {
     bool found = false;
     dsl::walk(frame_.rule.result, [&](const Expression& part) {
       found = found || (part.site && frame_.rule.sites[part.site].can_fail) ||
-              (part.term && (program_.terms[part.term].is_partial ||
-                             program_.terms[part.term].is_multi));
+              (part.term &&
+               (program_.terms[part.term].is_partial || program_.terms[part.term].is_multi));
     });
     return found;
   }
@@ -64,9 +66,17 @@ class Executor::Probe {
     return true;
   }
 
-  bool same(const Item& a, const Item& b) {
+  // Two values that the host tells apart may have one model, unless the model is their very bits.
+  bool is_faithful(dsl::SortId id, const Value& value) const {
+    const dsl::Sort& sort = program_.sorts[id];
+    return sort.model == nullptr || sort.kind == dsl::Sort::Kind::Bool ||
+           (sort.width != 0 && value.expr && graph_.width(value.expr) >= sort.width);
+  }
+
+  bool same(dsl::SortId sort, const Item& a, const Item& b) {
     if (a.object != nullptr) return a.object == b.object;
     if (a.value.kind == Kind::Type) return a.value.type == b.value.type;
+    if (!trusts_specs_ && !is_faithful(sort, a.value)) return false;
     const std::vector<ExprId> leaves = a.value.leaves();
     return !leaves.empty() && std::ranges::equal(leaves, b.value.leaves(), [&](ExprId x, ExprId y) {
       return graph_.width(x) == graph_.width(y) && need(graph_.equal(x, y));
@@ -81,10 +91,13 @@ class Executor::Probe {
   bool match(const Pattern& pattern, const Item& item) {
     switch (pattern.kind) {
       case Pattern::Kind::Term: return match_term(pattern, item);
-      case Pattern::Kind::Equal: return same(frame_.variables[pattern.variable], item);
-      case Pattern::Kind::Constant: return same(item, executor_.constant(pattern.constant));
+      case Pattern::Kind::Equal:
+        return same(pattern.sort, frame_.variables[pattern.variable], item);
+      case Pattern::Kind::Constant:
+        return same(pattern.sort, item, executor_.constant(pattern.constant));
       case Pattern::Kind::Boolean:
-      case Pattern::Kind::Integer: return same(item, executor_.literal(pattern, item));
+      case Pattern::Kind::Integer:
+        return same(pattern.sort, item, executor_.literal(pattern, item));
       case Pattern::Kind::Bind: frame_.variables[pattern.variable] = item; break;
       case Pattern::Kind::Class:
         if (!executor_.is_in_class(pattern, item)) return false;
@@ -101,18 +114,31 @@ class Executor::Probe {
              match(pattern.children[0], type);
     }
     if (term.variant && item.object == nullptr && item.value.kind == Kind::Enum) {
-      return same(item, {Elaborator(program_, graph_).variant(pattern.term, {})});
+      return same(pattern.sort, item, {Elaborator(program_, graph_).variant(pattern.term, {})});
     }
     if (term.op || (term.variant && item.object != nullptr)) {
       const Object& object = *item.object;
       if (object.term != pattern.term || (object.is_sunk && term.op)) return false;
       if (term.op) bind_types(frame_, pattern, *object.meaning);
-      return match_all(pattern.children, object.arguments);
+      return match_all(pattern.children, term.op && swaps_ ? swapped(object) : object.arguments);
     }
     if (!trusts_specs_ || term.spec == nullptr) return false;
     const Use use = {pattern.term, executor_.make_parts(pattern.term, &item, pattern.location)};
     return apply(use) &&
            match_all(pattern.children, std::span(use.items).first(pattern.children.size()));
+  }
+
+  std::vector<Item> swapped(const Object& object) {
+    std::vector<Item> items = object.arguments;
+    const auto& swap = program_.operators[object.meaning->op].commutation;
+    if (!swap) return items;
+    std::swap(items[swap->left], items[swap->right]);
+    Copier copy = with_defaults(*object.meaning, graph_, [&](const Meaning::Input& input, ExprId) {
+      return executor_.value_of(object.arguments[input.index]).leaves()[input.leaf];
+    });
+    for (const auto& [index, value] : object.meaning->swapped)
+      items[index].value.expr = copy(value.expr);
+    return items;
   }
 
   bool apply(const Use& use) {
@@ -160,6 +186,7 @@ class Executor::Probe {
   ExprGraph& graph_;
   Frame frame_;
   bool trusts_specs_;
+  bool swaps_;
   Shadow shadow_;
 };
 
@@ -180,8 +207,10 @@ Obligation Executor::cover(dsl::TermId id, const Meaning& meaning) {
   root_ = arguments[0].object;
   open_operator({}, meaning, *root_);
   for (const dsl::RuleId rule : term.rules) {
-    if (std::optional<Shadow> shadow = Probe(*this, rule).run(arguments))
-      shadows_.push_back(std::move(*shadow));
+    for (const bool swaps : {false, true}) {
+      if (std::optional<Shadow> shadow = Probe(*this, rule, swaps).run(arguments))
+        shadows_.push_back(std::move(*shadow));
+    }
   }
   const dsl::Operator& op = program_.operators[meaning.op];
   for (std::size_t i = 0; i < op.parameters.size(); ++i) {

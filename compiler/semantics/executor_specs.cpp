@@ -82,9 +82,11 @@ Executor::Use Executor::begin_use(dsl::TermId id, std::vector<Item> items) {
       condition = path_.fresh(Path::Origin::Input, 1);
       use.conditions.emplace_back(clause.children[1].text, condition);
     }
+    // Once a spec has spoken of the state, a later term can no longer choose it.
+    const bool is_free = !states_.contains(clause.children[0].text);
     State& modified = state(clause.children[0].text);
     modified.is_modified = graph_.either(modified.is_modified, condition);
-    std::ranges::copy(modified.value.leaves(), std::back_inserter(use.modified));
+    if (is_free) std::ranges::copy(modified.value.leaves(), std::back_inserter(use.modified));
   }
   return use;
 }
@@ -124,10 +126,50 @@ ExprId Executor::require(const Use& use) {
   const ExprId required = clauses(use, "require");
   const ExprId is_met = path_.resolver()(required);
   if (graph_.is(is_met, 1)) return is_met;
-  obligation_.side_conditions.push_back(query(is_met));
-  obligation_.side_conditions.back().failure =
-      fmt::format("what '{}' requires does not hold", program_.terms[use.term].name.text);
+  add_side_condition(
+      is_met, fmt::format("what '{}' requires does not hold", program_.terms[use.term].name.text));
   return is_met;
+}
+
+// Of the types at which the spec can hold, the one that the context or an argument suggests. The
+// model checks that the term's rules agree.
+dsl::TypeId Executor::likely_type(const dsl::Term& term, std::span<const Item> items,
+                                  dsl::TypeId expected) {
+  const dsl::Sort& sort = program_.sorts[term.result];
+  if (sort.kind != dsl::Sort::Kind::Value) return {};
+  std::vector<dsl::TypeId> possible;
+  for (const dsl::TypeId type : program_.irs[sort.ir].types) {
+    Elaborator elaborator = spec_scope(term, items.first(items.size() - 1));
+    Value result = path_.fresh(Path::Origin::Other, shared_.meanings.shape(type));
+    result.type = type;
+    result.poison = path_.fresh(Path::Origin::Other, 1);
+    elaborator.bind("result", result);
+    const auto can_hold = [&](const dsl::Node& clause) {
+      return clause.text != "provide" || std::ranges::none_of(clause.children, [&](auto& part) {
+               return graph_.is(elaborator.condition(part), 0);
+             });
+    };
+    try {
+      if (std::ranges::all_of(term.spec->parts, can_hold)) possible.push_back(type);
+    } catch (const Mistake&) {
+      continue;  // A rule that returns this type is not proved.
+    }
+  }
+  std::vector<dsl::TypeId> suggested = {expected};
+  for (const Item& item : items.first(items.size() - 1)) suggested.push_back(value_of(item).type);
+  const auto found = std::ranges::find_first_of(suggested, possible);
+  return found != suggested.end() ? *found : possible.empty() ? expected : possible[0];
+}
+
+void Executor::note_typing(const Use& use, Typings& typings, Location location) {
+  const dsl::Term& term = program_.terms[use.term];
+  if (!term.has_rules || !shared_.wants_proof ||
+      program_.sorts[term.result].kind != dsl::Sort::Kind::Value)
+    return;
+  Instance arguments;
+  for (const Item& item : std::span(use.items).first(term.parameters.size()))
+    arguments.push_back(value_of(item).type);
+  typings[{use.term, arguments}].emplace(value_of(use.items.back()).type, location);
 }
 
 std::optional<Executor::Item> Executor::call_by_spec(const dsl::Expression& expression,
@@ -143,10 +185,17 @@ std::optional<Executor::Item> Executor::call_by_spec(const dsl::Expression& expr
     return fresh(term.result, false);
   }
   if (!term.has_rules) shared_.expansion.trusted.insert(expression.term);
+  // Such a term's rules may take the registers of any argument.
+  for (const Item& argument : arguments) {
+    if (term.has_rules && !term.is_pure && argument.object != nullptr)
+      reads_.emplace_back(argument.object, expression.location);
+  }
   const Path::Mark before = path_.mark();
   arguments.push_back(make_result(expression.term, arguments, expression.location));
+  if (term.has_rules && shared_.wants_proof) expected = likely_type(term, arguments, expected);
   value_of(arguments.back(), expected);
   const Use use = begin_use(expression.term, std::move(arguments));
+  note_typing(use, shared_.expansion.taken, expression.location);
   const ExprId is_met = require(use);
   const ExprId matched = clauses(use, "match");
   const ExprId is_valid = path_.withdraw(before);
@@ -159,18 +208,20 @@ std::optional<Executor::Item> Executor::call_by_spec(const dsl::Expression& expr
     throw WrongWidths({expression.location, fmt::format("'{}' has no result", name)});
   }
   if (!graph_.is(rest, 1) && !shared_.trusts_provides) {
-    Query provision = query(rest);
+    Query& provision =
+        add_side_condition(rest, fmt::format("no result satisfies what '{}' provides", name));
     provision.assumption = graph_.both(provision.assumption, is_met);
     provision.candidates = {graph_.truth(true)};
+    // What an earlier clause has spoken of is no longer free.
+    const std::vector<ExprId> fixed = graph_.cone(provision.assumption);
     for (const ExprId id : graph_.cone(rest)) {
       const Expr expr = graph_[id];
       if (expr.op == Op::Equal)
         std::ranges::copy(expr.operands(), std::back_inserter(provision.candidates));
+      if (std::ranges::binary_search(fixed, id)) continue;
       if (path_.is_newer(id, before) || std::ranges::count(use.modified, id) > 0)
         provision.chosen.push_back({id, graph_.constant(0, expr.width)});
     }
-    provision.failure = fmt::format("no result satisfies what '{}' provides", name);
-    obligation_.side_conditions.push_back(std::move(provision));
   }
   // If this cannot hold, the query above fails. The path goes on, so that it is asked.
   path_.assume(rest);

@@ -2,7 +2,8 @@
 //
 // A term's `instantiate` lists its signatures, and each that suits the values at hand starts a
 // path. Otherwise the term's spec may equate the value with one of a known width. Failing that,
-// every width is tried. A path on which some spec is ill typed throws `WrongWidths`, and is dropped.
+// every width is tried. A path on which some spec is ill typed throws `WrongWidths`, and is
+// dropped.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -62,7 +63,8 @@ Value Executor::fresh_value(const Shape& shape, Path::Origin origin) {
 }
 
 // The shapes of a term's arguments and result, given those of `items` that are not null.
-Annotations::Signature Executor::choose_signature(dsl::TermId id, std::span<const Item* const> items,
+Annotations::Signature Executor::choose_signature(dsl::TermId id,
+                                                  std::span<const Item* const> items,
                                                   Location location) {
   const dsl::Term& term = program_.terms[id];
   Annotations::Signature shapes;
@@ -86,7 +88,7 @@ Annotations::Signature Executor::choose_signature(dsl::TermId id, std::span<cons
     }
   }
   if (suitable.empty()) {
-    throw WrongWidths({location, fmt::format("'{}' has no such signature", term.name.text)});
+    throw WrongWidths({location, fmt::format("'{}' has no such signature", term.name.text)}, true);
   }
   const Annotations::Signature& chosen = *suitable[shared_.choices.choose(suitable.size())];
   for (std::size_t i = 0; i < items.size(); ++i) {

@@ -72,9 +72,15 @@ Obligation commutation(const dsl::Program& program, const Meanings& meanings,
 
 // A lemma at one choice of its types.
 Obligation lemma_at(const dsl::Program& program, const dsl::FunctionSyntax& lemma, Choices& choices,
-                    ExprGraph& graph) {
+                    Expansion& expansion) {
+  ExprGraph& graph = expansion.graph;
   Path path(program, graph);
   Elaborator elaborator(program, graph);
+  ExprId facts = graph.truth(true);
+  elaborator.hooks.cite = [&](std::string_view name, ExprId instance) {
+    expansion.lemmas.insert(name);
+    facts = graph.both(facts, instance);
+  };
   Obligation obligation;
   for (const dsl::Node& parameter : lemma.parameters) {
     const dsl::Node& model = parameter.children[0];
@@ -95,6 +101,7 @@ Obligation lemma_at(const dsl::Program& program, const dsl::FunctionSyntax& lemm
   }
   obligation.refinement = {path.assumption(), elaborator.condition(lemma.body)};
   obligation.refinement.failure = "it is false";
+  obligation.refinement.facts = facts;
   obligation.limits = path.limits();
   return obligation;
 }
@@ -122,7 +129,7 @@ std::vector<Law> state_laws(const dsl::Program& program, const Meanings& meaning
           throw Mistake{lemma.name.location,
                         fmt::format("this lemma has more than {} choices of types", max_paths)};
         }
-        expansion.obligations.push_back(lemma_at(program, lemma, choices, expansion.graph));
+        expansion.obligations.push_back(lemma_at(program, lemma, choices, expansion));
       } while (choices.advance());
     } catch (const Mistake& mistake) {
       diagnostics.report(mistake);

@@ -89,11 +89,37 @@ void gather_instances(const dsl::Program& program, Model& model, Diagnostics& di
   }
 }
 
+// A spec need not say what type its result has, so callers and rules must be seen to agree.
+void check_typings(const dsl::Program& program, const Model& model, Diagnostics& diagnostics) {
+  Typings taken;
+  Typings given;
+  for (const auto& expansion : model.expansions) {
+    if (!expansion) continue;
+    for (const auto& [key, types] : expansion->taken) taken[key].insert(types.begin(), types.end());
+    for (const auto& [key, types] : expansion->given) given[key].insert(types.begin(), types.end());
+  }
+  const auto name = [&](dsl::TypeId type) {
+    return type ? program.types[type].name.text : "nothing";
+  };
+  std::set<Location> reported;
+  for (const auto& [key, calls] : taken) {
+    for (const auto& [wanted, call] : calls) {
+      for (const auto& [found, rule] : given[key]) {
+        if (found == wanted || !reported.insert(call).second) continue;
+        diagnostics
+            .error(call, fmt::format("'{}' is taken to give {} here, but it may give {}",
+                                     program.terms[key.first].name.text, name(wanted), name(found)))
+            .note(rule, "as this does; a spec can provide (= (typeof result) TYPE)");
+      }
+    }
+  }
+}
+
 }  // namespace
 
-bool Model::has_goal(const dsl::Program& program, dsl::TermId id) const {
+bool Model::has_goal(const dsl::Program& program, dsl::TermId id) {
   const dsl::Term& term = program.terms[id];
-  return term.role == dsl::Role::Rewrite || (term.spec != nullptr && !annotations.is_chained(id));
+  return term.role == dsl::Role::Rewrite || term.spec != nullptr;
 }
 
 ExprId Model::is_outranked(const dsl::Program& program, const Query& query,
@@ -108,7 +134,8 @@ ExprId Model::is_outranked(const dsl::Program& program, const Query& query,
 }
 
 Model::Model(const dsl::Program& program, const Options& options, Diagnostics& diagnostics)
-    : meanings(program, diagnostics), annotations(program, options.skipped_tags, diagnostics),
+    : meanings(program, diagnostics),
+      annotations(program, options.skipped_tags, diagnostics),
       instances(program.rules.size()),
       is_helper(program.terms.size(), false) {
   expansions.resize(program.rules.size());
@@ -123,8 +150,7 @@ Model::Model(const dsl::Program& program, const Options& options, Diagnostics& d
     });
   };
   expand_all(true, [&](const dsl::Rule& rule) {
-    return has_goal(program, rule.term) &&
-           (options.wants_proofs || touches_ir(program, rule));
+    return has_goal(program, rule.term) && (options.wants_proofs || touches_ir(program, rule));
   });
   for (const auto& expansion : expansions) {
     if (!expansion) continue;
@@ -134,6 +160,7 @@ Model::Model(const dsl::Program& program, const Options& options, Diagnostics& d
     return !is_helper[rule.term] && touches_ir(program, rule);
   });
   gather_instances(program, *this, diagnostics);
+  check_typings(program, *this, diagnostics);
   if (options.wants_proofs) laws = state_laws(program, meanings, diagnostics);
 
   for (const dsl::Test& test : program.tests) {

@@ -27,7 +27,7 @@ struct Model {
   Model(const dsl::Program& program, const Options& options, Diagnostics& diagnostics);
 
   // Whether the term says what its rules must do.
-  bool has_goal(const dsl::Program& program, dsl::TermId id) const;
+  static bool has_goal(const dsl::Program& program, dsl::TermId id);
   // When some rule of a higher priority is sure to fire instead.
   ExprId is_outranked(const dsl::Program& program, const Query& query, ExprGraph& graph) const;
 

@@ -80,6 +80,8 @@ std::vector<Claim> refines(ExprGraph& graph, const Behaviour& left, const Behavi
   std::vector<Claim> claims;
   claims.push_back({graph.negate(right.is_undefined), "the right side's behaviour is undefined"});
   claims.push_back({graph.equal(left.exit, right.exit), "the two sides trap or jump differently"});
+  claims.push_back({graph.implies(right.acts_on_poison, left.acts_on_poison),
+                    "on the right side, poison reaches a trap, a jump or a load"});
   align(graph, left, right,
         [&](const Access* a, const Access* b) { claims.push_back(refines_access(graph, a, b)); });
   ExprId same = graph.truth(true);

@@ -36,6 +36,7 @@ struct Behaviour {
   std::vector<Access> accesses;
   std::vector<Value> results;
   ExprId poison;
+  ExprId acts_on_poison;  // Whether poison reaches an operator that may trap, jump or load.
 };
 
 // One part of a goal, and what it means if it fails.
@@ -60,6 +61,8 @@ struct Shadow {
   ExprId condition;
 };
 
+using Inputs = std::vector<std::pair<std::string, Value>>;
+
 // For all values of the other variables that satisfy `assumption`, there are values of `chosen`
 // that satisfy `goal`.
 struct Query {
@@ -70,6 +73,9 @@ struct Query {
   std::string failure{};             // What it means if it fails, unless claims say that.
   ExprId facts{};  // What else may be assumed, if anything: instances of lemmas, and priorities.
   std::vector<Shadow> shadows{};
+  // The rule's variables as they stood, for a query that comes before the end of its path.
+  std::optional<Inputs> inputs{};
+  bool is_gap = false;  // If it fails, the annotations fall short, and the rule may yet be right.
 };
 
 // One path through a rule and the helpers that it calls, at one choice of types.
@@ -81,7 +87,7 @@ struct Obligation {
   std::optional<Query> converse;  // Holds for an equality. Empty if `refinement` implies it.
   // Whatever else must hold, such as what a term called by its spec requires.
   std::vector<Query> side_conditions;
-  std::vector<std::pair<std::string, Value>> inputs;
+  Inputs inputs;
   std::vector<std::pair<Location, Value>> subterms;
   std::map<ExprId, unsigned> limits;  // Variables that range below a bound.
   Behaviour left;
@@ -99,6 +105,9 @@ struct Obligation {
 using InstanceCode = std::vector<std::shared_ptr<const SiteCode>>;
 using Instances = std::map<Instance, InstanceCode>;
 
+// For a term that has a spec and rules, and the types of its arguments: those of its result.
+using Typings = std::map<std::pair<dsl::TermId, Instance>, std::map<dsl::TypeId, Location>>;
+
 // Every path through one rule.
 struct Expansion {
   ExprGraph graph;
@@ -107,6 +116,8 @@ struct Expansion {
   std::vector<dsl::TermId> helpers;
   std::set<dsl::TermId> trusted;  // Operators, and externs that are known by their specs.
   std::set<std::string_view> lemmas;
+  Typings taken;  // By the rule's calls.
+  Typings given;  // By the rule itself.
   // Why the left side was ill typed at some choice of types.
   std::map<dsl::RuleId, Mistake> rejections;
   std::vector<Mistake> mistakes;

@@ -37,7 +37,8 @@ bool Path::is_newer(ExprId id, Mark mark) const {
 ExprId Path::withdraw(Mark mark) {
   ExprId all = graph_.truth(true);
   const auto is_on_newer = [&](ExprId condition) {
-    const bool is_limit = graph_[condition].op == Op::Ult && is_newer(graph_[condition].slots[0], mark);
+    const bool is_limit =
+        graph_[condition].op == Op::Ult && is_newer(graph_[condition].slots[0], mark);
     if (is_limit) all = graph_.both(all, condition);
     return is_limit;
   };
@@ -67,7 +68,8 @@ ExprId Path::solve_equation(ExprId equation, Mark mark) {
       return resolver()(equation);
     if (expr.op == Op::Concat && is_newer(expr.slots[0], mark) && is_newer(low, mark)) {
       const unsigned split = graph_.width(low);
-      const ExprId high = graph_.equal(expr.slots[0], graph_.extract(other, split, expr.width - split));
+      const ExprId high =
+          graph_.equal(expr.slots[0], graph_.extract(other, split, expr.width - split));
       return solve(graph_.both(high, graph_.equal(low, graph_.extract(other, 0, split))), mark);
     }
   }
@@ -168,9 +170,12 @@ Path::Yield Path::perform(const Meaning& meaning, std::span<const Value> argumen
 
 Behaviour Path::behaviour(Side side) {
   const auto code = [&](unsigned value) { return graph_.constant(value, Behaviour::exit_width); };
-  Behaviour out = {code(Behaviour::goes_on), graph_.truth(false), {}, {}, graph_.truth(false)};
+  Behaviour out = {code(Behaviour::goes_on), graph_.truth(false), {}, {},
+                   graph_.truth(false),      graph_.truth(false)};
   ExprId is_reached = graph_.truth(true);
   for (const auto& [event, poison] : trace(side).events) {
+    if (event.kind != Event::Kind::Store && event.kind != Event::Kind::Undefined)
+      out.acts_on_poison = graph_.either(out.acts_on_poison, graph_.both(is_reached, poison));
     if (event.kind == Event::Kind::Load || event.kind == Event::Kind::Store) {
       const bool is_store = event.kind == Event::Kind::Store;
       out.accesses.push_back({is_store, is_reached,

@@ -91,12 +91,17 @@ SiteCode elaborate_site(const dsl::Program& program, const Meanings& meanings,
   };
   const auto scalar_shape = [&](dsl::SortId sort, dsl::TypeId type, Location location) {
     Shape shape = sort == program.bits_sort && type ? meanings.shape(type) : elaborator.shape(sort);
-    const bool is_word =
-        shape.width != 0 && shape.width <= 128 && (shape.kind != Kind::Bits || type || program.sorts[sort].width != 0);
+    const bool is_word = shape.width != 0 && shape.width <= 128 &&
+                         (shape.kind != Kind::Bits || type || program.sorts[sort].width != 0);
     if (!is_word && shape.kind != Kind::Type) {
       throw Mistake{location, fmt::format("'where' and 'eval' work on types, bools, integers and "
                                           "enums without fields, not on {}",
                                           program.sorts[sort].name.text)};
+    }
+    const unsigned held = program.sorts[sort].width;
+    if (shape.kind == Kind::Bits && held != 0 && held != shape.width) {
+      throw Mistake{location, fmt::format("{} has {} bits, but its model has {}",
+                                          program.sorts[sort].name.text, held, shape.width)};
     }
     return shape;
   };
@@ -116,11 +121,14 @@ SiteCode elaborate_site(const dsl::Program& program, const Meanings& meanings,
   }
   const Shape result = scalar_shape(site.sort, code.key.back(), site.location);
   code.value = elaborator.conform(elaborator.elaborate(*site.body), result, site.location);
-  for (const ExprId part : code.graph.cone({{code.is_defined, code.value.expr ? code.value.expr : code.is_defined}})) {
+  for (const ExprId part :
+       code.graph.cone({{code.is_defined, code.value.expr ? code.value.expr : code.is_defined}})) {
     if (is_exact(code.graph.width(part)))
-      throw Mistake{site.location, "the compiler cannot compute with reals, or with a type's integers"};
+      throw Mistake{site.location,
+                    "the compiler cannot compute with reals, or with a type's integers"};
   }
-  if (result.kind == Kind::Type && program.types[code.value.type].ir != program.sorts[site.sort].ir) {
+  if (result.kind == Kind::Type &&
+      program.types[code.value.type].ir != program.sorts[site.sort].ir) {
     throw Mistake{site.location, "this is a type of another IR"};
   }
   return code;

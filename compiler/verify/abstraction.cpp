@@ -11,6 +11,9 @@ using semantics::Expr;
 using semantics::Op;
 using semantics::Wide;
 
+// Each new product is compared with every other, so only a few are made by expanding.
+constexpr std::size_t max_expanded = 24;
+
 class Abstraction {
  public:
   explicit Abstraction(ExprGraph& graph)
@@ -64,7 +67,26 @@ class Abstraction {
     made_.emplace_back(expr, result);
     if (expr.op >= Op::Mul && expr.op <= Op::Srem) note_identities(expr, result);
     if (is_float(expr.op) && expr.op < Op::FToSigned) note_nan(expr, result);
+    if (expr.op == Op::Mul && semantics::is_exact(expr.width)) note_expansion(expr, result);
     return result;
+  }
+
+  // (a + b) * c is a * c + b * c, which ties this product to those of the parts.
+  void note_expansion(const Expr& expr, ExprId result) {
+    for (const auto& [x, y] :
+         {std::pair(expr.slots[0], expr.slots[1]), {expr.slots[1], expr.slots[0]}}) {
+      const Expr outer = graph_[x];
+      if (made_.size() > max_expanded || outer.op < Op::Add || outer.op > Op::Mul) continue;
+      const ExprId first = product(outer.slots[0], y);
+      // A product that is left has a constant for its second operand.
+      const ExprId second = outer.op == Op::Mul ? outer.slots[1] : product(outer.slots[1], y);
+      return note(graph_.equal(result, graph_.make(outer.op, first, second)));
+    }
+  }
+
+  ExprId product(ExprId a, ExprId b) {
+    const ExprId id = graph_.make(Op::Mul, a, b);
+    return is_hard(graph_, id) ? variable(Expr(graph_[id])) : id;
   }
 
   ExprId have_equal_operands(const Expr& a, const Expr& b) {

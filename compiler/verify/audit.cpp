@@ -44,7 +44,8 @@ std::optional<std::string> find_gap(const dsl::Program& program, const semantics
     if (!gap.types.empty()) parts.push_back(gap.types);
     if (verdict.kind == Verdict::Kind::Fails && gap.refinement.facts) {
       const Assignment least = prover.shrink(gap.refinement, verdict.counterexample);
-      for (const auto& [name, value] : describe_inputs(program, expansion.graph, gap, least))
+      for (const auto& [name, value] :
+           describe_inputs(program, expansion.graph, gap, gap.refinement, least))
         parts.push_back(fmt::format("{} = {}", name, value));
     }
     return fmt::to_string(fmt::join(parts, ", "));
@@ -57,6 +58,29 @@ std::string file_stem(std::string_view name) {
   std::ranges::replace_if(
       stem, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_' && c != '.'; }, '_');
   return stem;
+}
+
+// What the annotations say of the host, and no proof checks.
+void add_promises(const dsl::Program& program, std::vector<Trusted>& list) {
+  const auto add = [&](std::string_view kind, const dsl::Name& name, const char* remark) {
+    list.push_back({kind, std::string(name.text), name.location, remark});
+  };
+  for (const dsl::FormSyntax& form : program.syntax.forms) {
+    const std::string_view keyword = form.keyword.text;
+    if (keyword == "represent") add(keyword, form.words[0], "");
+    if (keyword == "instantiate") add(keyword, form.words[0], "it is used at no other widths");
+    if (keyword == "state") add(keyword, form.words[0], "unless modified, it has its default");
+  }
+  for (const dsl::Constant& constant : program.constants) {
+    if (constant.model != nullptr) add("constant", constant.name, "it has its model's value");
+  }
+  for (const dsl::Term& term : program.terms) {
+    if (term.role == dsl::Role::Sink) add("sink", term.name, "one use, and no effect in between");
+    if (term.has_rules && term.spec != nullptr &&
+        std::ranges::count(term.spec->parts, "require", &dsl::Node::text) > 0) {
+      add("require", term.spec->words[0], "the host's own calls meet it");
+    }
+  }
 }
 
 }  // namespace
@@ -75,9 +99,9 @@ std::vector<Trusted> trusted_base(const dsl::Program& program, const semantics::
     if (model.annotations.has_priority(rule))
       list.push_back({"priority", name, rule.location, "its specs say exactly when it matches"});
     if (expansion != nullptr && expansion->guesses_widths) {
-      list.push_back({"widths", name, rule.location,
-                      fmt::format("an open width is one of {}",
-                                  fmt::join(model.annotations.widths(), ", "))});
+      list.push_back(
+          {"widths", name, rule.location,
+           fmt::format("an open width is one of {}", fmt::join(model.annotations.widths(), ", "))});
     }
   }
   for (const dsl::TermId id : terms) {
@@ -86,11 +110,9 @@ std::vector<Trusted> trusted_base(const dsl::Program& program, const semantics::
     list.push_back({term.op ? "meaning" : "extern", std::string(term.name.text),
                     term.op ? term.name.location : term.spec->words[0].location});
   }
-  for (const dsl::FormSyntax& form : program.syntax.forms) {
-    if (form.keyword.text == "represent")
-      list.push_back({"represent", std::string(form.words[0].text), form.words[0].location});
-  }
-  std::ranges::stable_sort(list, {}, [](const Trusted& t) { return std::pair(t.kind, t.location); });
+  add_promises(program, list);
+  std::ranges::stable_sort(list, {},
+                           [](const Trusted& t) { return std::pair(t.kind, t.location); });
   return list;
 }
 
@@ -101,7 +123,8 @@ void warn_of_uncovered(const dsl::Program& program, const semantics::Model& mode
     if (!is_lowering(term)) continue;
     for (const dsl::OperatorId op : program.irs[program.sorts[term.parameters[0]].ir].operators) {
       // What has no meaning cannot be lowered by a proved rule, so it is the host's.
-      if (!program.operators[op].has_meaning()) continue;
+      const dsl::Operator& declared = program.operators[op];
+      if (!declared.has_meaning() || (declared.results.empty() && !declared.is_skeleton)) continue;
       std::vector<std::string> gaps;
       for (const semantics::Meaning& meaning : model.meanings.of(op)) {
         if (!has_registers(program, meaning)) continue;
@@ -138,7 +161,7 @@ std::size_t export_obligations(const dsl::Program& program, const semantics::Mod
   };
   for (const RuleId id : program.rules.ids()) {
     const dsl::Rule& rule = program.rules[id];
-    if (model.has_goal(program, rule.term) && is_selected(only, program, rule))
+    if (semantics::Model::has_goal(program, rule.term) && is_selected(only, program, rule))
       write(rule.name, *model.expansions[id]);
   }
   for (const semantics::Law& law : model.laws) {

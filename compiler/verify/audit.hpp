@@ -10,7 +10,7 @@
 namespace skerry::verify {
 
 struct Trusted {
-  std::string_view kind;  // "meaning", "extern", "assumption", "priority", "represent" or "widths".
+  std::string_view kind;  // "meaning", "extern", "assumption", and the others of docs/proofs.md.
   std::string name;
   Location location;
   std::string remark{};
@@ -23,7 +23,8 @@ std::vector<Trusted> trusted_base(const dsl::Program& program, const semantics::
 void warn_of_uncovered(const dsl::Program& program, const semantics::Model& model,
                        Diagnostics& diagnostics);
 
-// Writes each query as an SMT-LIB script that is unsatisfiable if the query holds. Returns how many.
+// Writes each query as an SMT-LIB script that is unsatisfiable if the query holds. Returns how
+// many.
 std::size_t export_obligations(const dsl::Program& program, const semantics::Model& model,
                                const std::vector<std::string>& only,
                                const std::filesystem::path& directory);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/uuid/detail/sha1.hpp>
+#include <charconv>
 
 #include "compiler/verify/solver.hpp"
 #include "support/files.hpp"
@@ -13,8 +14,9 @@ namespace {
 
 using semantics::Op;
 
-// Change this with the meaning of any `Op`, or with the layout of an entry.
-constexpr std::string_view format = "skerry proof 2";
+// Change this with the meaning of any `Op`, with the layout of an entry, and with each correction
+// of an encoding, whose proofs would otherwise outlive it.
+constexpr std::string_view format = "skerry proof 3";
 
 std::string digest(std::string_view text) {
   boost::uuids::detail::sha1 hash;
@@ -42,7 +44,9 @@ class Serializer {
     add(static_cast<std::uint64_t>(expr.op));
     add(expr.width);
     if (expr.op != Op::Constant) add(expr.parameter);
-    for (unsigned i = 0; expr.op == Op::Constant && 64 * i < std::min<unsigned>(expr.width, semantics::max_width); ++i)
+    for (unsigned i = 0;
+         expr.op == Op::Constant && 64 * i < std::min<unsigned>(expr.width, semantics::max_width);
+         ++i)
       add(graph_.value(id).limb[i]);
     for (const ExprId operand : expr.operands()) add(operand);
   }
@@ -90,6 +94,12 @@ std::string fingerprint(const semantics::Expansion& expansion) {
   return digest(fmt::format("{}\n{}\n{}", format, Solver::version(), out.text()));
 }
 
+// The directory is made even if nothing is proved, so that a script can rely on it.
+Cache::Cache(std::filesystem::path directory) : directory_(std::move(directory)) {
+  std::error_code reported_by_store;
+  if (!directory_.empty()) std::filesystem::create_directories(directory_, reported_by_store);
+}
+
 std::optional<Proof> Cache::load(const std::string& key) const {
   std::error_code error;
   if (directory_.empty() || !std::filesystem::is_regular_file(directory_ / key, error))
@@ -101,9 +111,11 @@ std::optional<Proof> Cache::load(const std::string& key) const {
     return std::nullopt;
   }
   const std::string flags = text.substr(0, text.find('\n'));
-  if (flags.empty() || text != entry(key, flags)) return std::nullopt;
+  const std::size_t space = flags.find(' ');
+  if (space == std::string::npos || text != entry(key, flags)) return std::nullopt;
   Proof proof = {flags[0] == '=', {}};
-  for (const char flag : flags.substr(1)) proof.is_possible.push_back(flag == '1');
+  for (const char flag : flags.substr(1, space - 1)) proof.is_possible.push_back(flag == '1');
+  std::from_chars(flags.data() + space + 1, flags.data() + flags.size(), proof.exhausted_budget);
   return proof;
 }
 
@@ -111,8 +123,7 @@ void Cache::store(const std::string& key, const Proof& proof) const {
   if (directory_.empty()) return;
   std::string flags = proof.is_equality ? "=" : "<";
   for (const bool flag : proof.is_possible) flags += flag ? '1' : '0';
-  std::error_code reported_below;
-  std::filesystem::create_directories(directory_, reported_below);
+  flags += fmt::format(" {}", proof.exhausted_budget);
   replace_file(directory_ / key, entry(key, flags));
 }
 

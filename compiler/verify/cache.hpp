@@ -15,6 +15,8 @@ struct Proof {
   bool is_equality = true;
   // For each obligation, whether it was shown that its assumption can hold.
   std::vector<bool> is_possible;
+  // If not 0, the budget that was too small to decide one of those. A larger one tries again.
+  unsigned exhausted_budget = 0;
 };
 
 // A hash of every query of the expansion, and of the solver's version. Names, comments and
@@ -24,7 +26,7 @@ std::string fingerprint(const semantics::Expansion& expansion);
 class Cache {
  public:
   // An empty path turns the cache off.
-  explicit Cache(std::filesystem::path directory) : directory_(std::move(directory)) {}
+  explicit Cache(std::filesystem::path directory);
 
   // An entry that is damaged, or of another format, is a miss.
   std::optional<Proof> load(const std::string& key) const;

@@ -105,16 +105,21 @@ std::string excerpt(std::string_view source) {
 }  // namespace
 
 Valuation describe_inputs(const dsl::Program& program, const semantics::ExprGraph& graph,
-                          const semantics::Obligation& obligation,
+                          const semantics::Obligation& obligation, const semantics::Query& query,
                           const semantics::Assignment& assignment) {
   const Printer printer(program, graph, assignment);
+  const semantics::Inputs& given = query.inputs ? *query.inputs : obligation.inputs;
+  std::set<dsl::TypeId> types;
+  for (const auto& input : given) {
+    if (input.second.type) types.insert(input.second.type);
+  }
   Valuation inputs;
-  for (const auto& [name, value] : obligation.inputs) {
+  for (const auto& [name, value] : given) {
     if (value.kind == Kind::Opaque) continue;
     std::string text = printer.show(value);
-    // Types that the rule does not name can differ from one operand to the next.
     if (value.type &&
-        obligation.types.find(program.types[value.type].name.text) == std::string::npos) {
+        (types.size() > 1 ||
+         obligation.types.find(program.types[value.type].name.text) == std::string::npos)) {
       text += fmt::format(" : {}", program.types[value.type].name.text);
     }
     inputs.emplace_back(name, std::move(text));
@@ -127,15 +132,14 @@ Counterexample explain(const dsl::Program& program, const semantics::ExprGraph& 
                        const semantics::Assignment& assignment) {
   const Printer printer(program, graph, assignment);
   Counterexample out = {obligation.types, query.failure,
-                        describe_inputs(program, graph, obligation, assignment)};
-  if (!query.failure.empty() && !obligation.rules.empty())
-    std::erase_if(out.inputs, [](const auto& input) { return input.first == "result"; });
+                        describe_inputs(program, graph, obligation, query, assignment)};
   if (!query.failure.empty()) return out;
   for (const semantics::Claim& claim : obligation.claims) {
     if (out.reason.empty() && !printer.holds(claim.holds)) out.reason = claim.failure;
   }
   for (const auto& [location, value] : obligation.subterms) {
-    const Valuation::value_type row = {excerpt(program.sources.text(location)), printer.show(value)};
+    const Valuation::value_type row = {excerpt(program.sources.text(location)),
+                                       printer.show(value)};
     // A conversion that the checker put in has the place of what it converts.
     if (value.kind != Kind::Opaque && row.first.starts_with('(') &&
         std::ranges::count(out.subterms, row) == 0) {
@@ -160,7 +164,8 @@ std::string Counterexample::table() const {
   if (holds_at.empty()) return out;
   const std::size_t shown = std::min(holds_at.size(), max_types_shown);
   const std::string more = fmt::format("; and {} more", holds_at.size() - shown);
-  return out + fmt::format("        it holds at {}{}\n", fmt::join(std::span(holds_at).first(shown), "; "),
+  return out + fmt::format("        it holds at {}{}\n",
+                           fmt::join(std::span(holds_at).first(shown), "; "),
                            shown < holds_at.size() ? more : "");
 }
 

@@ -27,7 +27,7 @@ struct Counterexample {
 };
 
 Valuation describe_inputs(const dsl::Program& program, const semantics::ExprGraph& graph,
-                          const semantics::Obligation& obligation,
+                          const semantics::Obligation& obligation, const semantics::Query& query,
                           const semantics::Assignment& assignment);
 
 Counterexample explain(const dsl::Program& program, const semantics::ExprGraph& graph,

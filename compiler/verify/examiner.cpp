@@ -46,13 +46,14 @@ class Examiner {
     Proof proof;
     std::set<RuleId> shown;
     for (const Obligation& obligation : obligations_) {
-      proof.is_equality = proof.is_equality && is_equality(obligation);
+      proof.is_equality = proof.is_equality && is_equality(obligation, proof);
       const bool is_needed =
           std::ranges::count(proof.is_possible, true) == 0 ||
           std::ranges::any_of(obligation.rules, [&](RuleId rule) { return !shown.contains(rule); });
       // A guard too hard to satisfy is not thereby vacuous, and the rule is proved either way.
-      proof.is_possible.push_back(is_needed &&
-                                  prover_.is_possible(obligation) != Answer::Unsatisfiable);
+      const Answer answer = is_needed ? prover_.is_possible(obligation) : Answer::Unsatisfiable;
+      if (answer == Answer::Unknown) proof.exhausted_budget = budget_;
+      proof.is_possible.push_back(answer != Answer::Unsatisfiable);
       if (proof.is_possible.back()) shown.insert(obligation.rules.begin(), obligation.rules.end());
     }
     return proof;
@@ -70,6 +71,7 @@ class Examiner {
     std::set<std::string_view> named = {""};
     for (std::size_t i = 0; i < proof.is_possible.size(); ++i) {
       const Obligation& obligation = obligations_[i];
+      if (graph_.is(obligation.refinement.assumption, 0)) continue;
       if (named.insert(obligation.types).second) outcome().types.push_back(obligation.types);
       if (proof.is_possible[i])
         finding_.possible.insert(obligation.rules.begin(), obligation.rules.end());
@@ -106,6 +108,11 @@ class Examiner {
     for (const Query* query : obligation.queries()) {
       const Verdict verdict =
           only_test ? prover_.test(*query, obligation) : prover_.prove(*query, obligation);
+      if (verdict.kind == Verdict::Kind::Fails && query->is_gap) {
+        fail(obligation, State::Unknown,
+             fmt::format("is unknown{}: {}", at(obligation), query->failure));
+        return false;
+      }
       if (verdict.kind == Verdict::Kind::Fails) {
         Counterexample found = explain(program_, graph_, obligation, *query,
                                        prover_.shrink(*query, verdict.counterexample));
@@ -122,10 +129,12 @@ class Examiner {
     return false;
   }
 
-  bool is_equality(const Obligation& obligation) {
+  bool is_equality(const Obligation& obligation, Proof& proof) {
     if (obligation.meaningless) return false;
     if (!obligation.converse) return true;
-    return prover_.prove(*obligation.converse, obligation).kind == Verdict::Kind::Holds;
+    const Verdict::Kind kind = prover_.prove(*obligation.converse, obligation).kind;
+    if (kind == Verdict::Kind::Unknown) proof.exhausted_budget = budget_;
+    return kind == Verdict::Kind::Holds;
   }
 
   std::vector<std::string> types_that_hold() {
@@ -171,7 +180,8 @@ bool rely_on_priorities(const dsl::Program& program, const semantics::Model& mod
     const ExprId is_outranked = model.is_outranked(program, query, graph);
     query.shadows.clear();
     if (graph.is(is_outranked, 0)) return;
-    query.facts = graph.both(query.facts ? query.facts : graph.truth(true), graph.negate(is_outranked));
+    query.facts =
+        graph.both(query.facts ? query.facts : graph.truth(true), graph.negate(is_outranked));
     has_changed = true;
   };
   for (Obligation& obligation : expansion.obligations) {
@@ -189,7 +199,8 @@ Finding examine(const dsl::Program& program, const semantics::Model& model, Expa
       expansion.obligations, [](const Obligation& o) { return o.is_assumed || o.meaningless; });
   const auto recall = [&](const Expansion& of) -> std::optional<Proof> {
     std::optional<Proof> proof = is_plain ? cache.load(fingerprint(of)) : std::nullopt;
-    return proof && proof->is_possible.size() == of.obligations.size() ? proof : std::nullopt;
+    if (!proof || proof->is_possible.size() != of.obligations.size()) return std::nullopt;
+    return proof->exhausted_budget == 0 || proof->exhausted_budget >= budget ? proof : std::nullopt;
   };
   if (const std::optional<Proof> proof = recall(expansion))
     return Examiner(program, expansion, budget).success(*proof, true);

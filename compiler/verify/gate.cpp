@@ -72,8 +72,7 @@ void absorb(Outcome& whole, Outcome part) {
 }
 
 void report_failure(const Outcome& outcome, std::string_view what, Diagnostics& diagnostics) {
-  // The failure of a helper's rule is reported once, at the rule that calls it.
-  if (outcome.state <= State::Assumed || outcome.is_helper) return;
+  if (outcome.state <= State::Assumed) return;
   Diagnostic& error = diagnostics.error(
       outcome.location, fmt::format("{} '{}' {}", what, outcome.name, outcome.reason));
   if (outcome.counterexample) error.detail = outcome.counterexample->table();
@@ -83,7 +82,11 @@ void report_failure(const Outcome& outcome, std::string_view what, Diagnostics& 
 class Gate {
  public:
   Gate(const dsl::Program& program, semantics::Model& model, const Options& options)
-      : program_(program), model_(model), options_(options), callers_(program.rules.size()), laws_(model.laws.size()) {
+      : program_(program),
+        model_(model),
+        options_(options),
+        callers_(program.rules.size()),
+        laws_(model.laws.size()) {
     findings_.resize(program.rules.size());
     report_.is_refinement.resize(program.rules.size());
   }
@@ -95,9 +98,10 @@ class Gate {
     const Cache cache(options_.cache);
     parallel_for(tasks_.size(), options_.threads, [&](std::size_t i) {
       const Task& task = tasks_[i];
-      const auto t0 = std::chrono::steady_clock::now();
+      const auto start = std::chrono::steady_clock::now();
       Finding finding = examine(program_, model_, *task.expansion, cache, options_.budget);
-      finding.outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - t0).count();
+      finding.outcome.seconds =
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
       finding.outcome.name = task.finding->outcome.name;
       finding.outcome.location = task.finding->outcome.location;
       *task.finding = std::move(finding);
@@ -105,11 +109,16 @@ class Gate {
       if (!task.finding->cache_failure.empty()) report_.cache_failure = task.finding->cache_failure;
       if (options_.progress) options_.progress(++done, tasks_.size());
     });
-    for (const RuleId id : program_.rules.ids()) doubt_citations(id);
+    for (std::size_t i = 0; i < laws_.size(); ++i)
+      doubt_citations(model_.laws[i].expansion, laws_[i]);
+    for (const RuleId id : program_.rules.ids()) {
+      if (is_root(id)) doubt_citations(*model_.expansions[id], findings_[id]);
+    }
     for (const RuleId id : program_.rules.ids()) add_rule(id);
     for (std::size_t i = 0; i < laws_.size(); ++i) {
       if (!is_wanted(i)) continue;
-      (model_.laws[i].is_lemma ? report_.lemmas : report_.laws).push_back(std::move(laws_[i].outcome));
+      (model_.laws[i].is_lemma ? report_.lemmas : report_.laws)
+          .push_back(std::move(laws_[i].outcome));
     }
     return std::move(report_);
   }
@@ -120,7 +129,9 @@ class Gate {
     Finding* finding;
   };
 
-  bool is_root(RuleId id) const { return model_.has_goal(program_, program_.rules[id].term); }
+  bool is_root(RuleId id) const {
+    return semantics::Model::has_goal(program_, program_.rules[id].term);
+  }
   bool is_in_shard(std::size_t index) const { return index % options_.shards == options_.shard; }
   bool is_wanted(RuleId id) const {
     const dsl::Rule& rule = program_.rules[id];
@@ -132,19 +143,20 @@ class Gate {
   }
 
   // A proof that leans on a lemma is worth no more than the lemma.
-  void doubt_citations(RuleId id) {
-    Finding& finding = findings_[id];
-    if (!is_root(id) || finding.failed != nullptr) return;
-    const Expansion& expansion = *model_.expansions[id];
+  void doubt_citations(const Expansion& expansion, Finding& finding) const {
+    if (finding.failed != nullptr) return;
     for (std::size_t i = 0; i < laws_.size() && !expansion.obligations.empty(); ++i) {
       const semantics::Law& law = model_.laws[i];
-      if (!law.is_lemma || laws_[i].failed == nullptr || !expansion.lemmas.contains(law.name.text))
-        continue;
+      if (laws_[i].failed == nullptr || !cites(expansion, law)) continue;
       finding.failed = expansion.obligations.data();
       finding.outcome.state = State::Unknown;
       finding.outcome.reason =
           fmt::format("is unknown: it cites the lemma '{}', which is not proved", law.name.text);
     }
+  }
+
+  static bool cites(const Expansion& expansion, const semantics::Law& law) {
+    return law.is_lemma && expansion.lemmas.contains(law.name.text);
   }
 
   void plan() {
@@ -156,10 +168,13 @@ class Gate {
       std::erase_if(expansion.obligations,
                     [](const Obligation& o) { return o.ill_typed.has_value(); });
       if (is_wanted(id)) wanted.insert(id);
-      for (const auto& used : expansion.instances) {
-        callers_[used.first].push_back(id);
+      std::set<RuleId> used;
+      for (const auto& entry : expansion.instances) used.insert(entry.first);
+      for (const Obligation& o : expansion.obligations) used.insert(o.rules.begin(), o.rules.end());
+      for (const RuleId helper : used) {
+        callers_[helper].push_back(id);
         // A helper's rule is proved by proving its callers, in whatever shard they are.
-        if (is_wanted(used.first)) wanted.insert(id);
+        if (is_wanted(helper)) wanted.insert(id);
       }
     }
     for (const RuleId id : wanted) {
@@ -167,12 +182,11 @@ class Gate {
       findings_[id].outcome.location = program_.rules[id].location;
       tasks_.push_back({model_.expansions[id].get(), &findings_[id]});
     }
-    for (std::size_t i = 0; i < laws_.size(); ++i) {
+    // Backwards, since a lemma cites earlier ones.
+    for (std::size_t i = laws_.size(); i-- > 0;) {
       semantics::Law& law = model_.laws[i];
-      const auto cites = [&](RuleId id) {
-        return model_.expansions[id]->lemmas.contains(law.name.text);
-      };
-      if (!is_wanted(i) && !(law.is_lemma && std::ranges::any_of(wanted, cites))) continue;
+      const auto needs_it = [&](const Task& task) { return cites(*task.expansion, law); };
+      if (!is_wanted(i) && std::ranges::none_of(tasks_, needs_it)) continue;
       laws_[i].outcome.name = law.name.text;
       laws_[i].outcome.location = law.name.location;
       tasks_.push_back({&law.expansion, &laws_[i]});
@@ -191,6 +205,7 @@ class Gate {
       ++report_.skipped;
       return;
     }
+    if (is_root(id) && expansion->is_skipped) ++report_.partly_skipped;
     Outcome outcome = is_root(id) ? findings_[id].outcome
                                   : helper_outcome(program_, model_, id, findings_, callers_[id]);
     outcome.name = rule.name;
@@ -227,7 +242,8 @@ std::string_view name_of(State state) {
 
 bool Report::passes() const {
   const auto is_good = [](const Outcome& outcome) { return outcome.state <= State::Assumed; };
-  return std::ranges::all_of(rules, is_good) && std::ranges::all_of(laws, is_good) && std::ranges::all_of(lemmas, is_good);
+  return std::ranges::all_of(rules, is_good) && std::ranges::all_of(laws, is_good) &&
+         std::ranges::all_of(lemmas, is_good);
 }
 
 bool is_selected(const std::vector<std::string>& only, std::string_view name) {
@@ -289,7 +305,11 @@ bool are_disjoint(const dsl::Program& program, const semantics::Model& model, Ru
 Report run_gate(const dsl::Program& program, semantics::Model& model, const Options& options,
                 Diagnostics& diagnostics) {
   Report report = Gate(program, model, options).run();
-  for (const Outcome& outcome : report.rules) report_failure(outcome, "rule", diagnostics);
+  // The failure of a helper's rule is reported at the rule that calls it, if that is in the report.
+  const bool is_whole = options.only.empty() && options.shards == 1;
+  for (const Outcome& outcome : report.rules) {
+    if (!outcome.is_helper || !is_whole) report_failure(outcome, "rule", diagnostics);
+  }
   for (const Outcome& outcome : report.laws)
     report_failure(outcome, "the commutativity of", diagnostics);
   for (const Outcome& outcome : report.lemmas) report_failure(outcome, "lemma", diagnostics);

@@ -49,7 +49,8 @@ struct Report {
   std::vector<Outcome> rules;  // In source order.
   std::vector<Outcome> laws;
   std::vector<Outcome> lemmas;
-  std::size_t skipped = 0;  // Rules left out for their tags.
+  std::size_t skipped = 0;         // Rules left out for their tags.
+  std::size_t partly_skipped = 0;  // Rules proved without some rules of their helpers.
   Store<dsl::RuleId, bool> is_refinement;
   std::string cache_failure;  // Why proofs could not be kept, if they could not.
 

@@ -36,7 +36,9 @@ class Numbers {
   explicit Numbers(ExprGraph& graph) : graph_(graph), facts_(graph.truth(true)) {}
 
   ExprId facts() const { return facts_; }
-  Number constant(const Wide& value) { return {graph_.constant(value, integer_width), value, value}; }
+  Number constant(const Wide& value) {
+    return {graph_.constant(value, integer_width), value, value};
+  }
   Number unknown(const Wide& most) { return bounded({graph_.fresh(integer_width), 0, most}); }
 
   ExprId less(const Number& a, const Number& b) {
@@ -59,10 +61,10 @@ class Numbers {
             exact::subtract(a.most, b.least), a.is_bounded && b.is_bounded};
   }
   Number multiply(const Number& a, const Number& b) {
-    const auto [least, most] = std::minmax(
-        {exact::multiply(a.least, b.least), exact::multiply(a.least, b.most),
-         exact::multiply(a.most, b.least), exact::multiply(a.most, b.most)},
-        exact::less);
+    const auto [least, most] =
+        std::minmax({exact::multiply(a.least, b.least), exact::multiply(a.least, b.most),
+                     exact::multiply(a.most, b.least), exact::multiply(a.most, b.most)},
+                    exact::less);
     const Number product = {graph_.make(Op::Mul, a.expr, b.expr), least, most,
                             a.is_bounded && b.is_bounded};
     return is_hard(graph_, product.expr) ? bounded(product) : product;
@@ -83,9 +85,10 @@ class Numbers {
 
   // Euclid's, and 0 for a divisor of 0.
   Number divide(const Number& a, const Number& b) {
-    if (graph_.is_constant(b.expr) && exact::less(0, b.least)) {
-      const Number out = {graph_.make(Op::Divide, a.expr, b.expr), exact::divide(a.least, b.least),
-                          exact::divide(a.most, b.least), a.is_bounded};
+    if (graph_.is_constant(b.expr) && exact::less(0, graph_.value(b.expr))) {
+      const Wide by = graph_.value(b.expr);
+      const Number out = {graph_.make(Op::Divide, a.expr, b.expr), exact::divide(a.least, by),
+                          exact::divide(a.most, by), a.is_bounded};
       return out.is_bounded && out.least == out.most ? constant(out.least) : out;
     }
     const bool is_natural = a.is_bounded && b.is_bounded && !exact::is_negative(b.least);
@@ -190,7 +193,8 @@ class Translation {
 
   Number translate_exact(ExprId id) {
     Expr expr = graph_[id];
-    if (expr.op == Op::Constant && expr.width == integer_width) return z_.constant(graph_.value(id));
+    if (expr.op == Op::Constant && expr.width == integer_width)
+      return z_.constant(graph_.value(id));
     if (expr.op == Op::Convert && !is_exact(graph_.width(expr.slots[0])))
       return read(expr.slots[0], true);
     if (expr.op == Op::Divide && expr.width == integer_width) {

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "compiler/semantics/exact.hpp"
+#include "compiler/verify/encodings.hpp"
 
 namespace skerry::verify {
 
@@ -25,6 +26,15 @@ unsigned backstop_milliseconds(unsigned budget) { return std::max(60'000U, budge
 
 // The other operations on floats are encoded on their bits.
 bool uses_float_theory(Op op) { return is_float(op) && op <= Op::FFromFloat && op != Op::FLess; }
+
+// Z3 counts about eight units of linear arithmetic in the time of one unit of anything else.
+unsigned units_per_unit(const ExprGraph& graph, std::span<const ExprId> cone) {
+  const bool is_linear = std::ranges::all_of(cone, [&](ExprId id) {
+    const Expr& expr = graph[id];
+    return (expr.width == 1 || expr.width == integer_width) && !is_hard(graph, id);
+  });
+  return is_linear ? 8 : 1;
+}
 
 struct FloatFormat {
   explicit FloatFormat(unsigned width)
@@ -91,7 +101,8 @@ class Solver::Encoding {
     const bool has_integers = has([](const Expr& e) { return e.width == integer_width; });
     const bool has_reals = has([](const Expr& e) { return e.width == real_width; });
     z3::params parameters(context_);
-    parameters.set("rlimit", budget);
+    const std::uint64_t units = std::uint64_t{budget} * units_per_unit(graph_, cone);
+    parameters.set("rlimit", static_cast<unsigned>(std::min<std::uint64_t>(units, ~0U)));
     parameters.set("timeout", backstop_milliseconds(budget));
     parameters.set("ctrl_c", false);  // Ctrl-C ends the run, and not just one query.
     z3::solver made(context_, z3::solver::simple());
@@ -419,8 +430,10 @@ Solution Solver::solve(ExprId formula, unsigned budget, std::span<const ExprId> 
     const z3::stats counts = solver.statistics();
     for (unsigned i = 0; i < counts.size(); ++i) {
       if (counts.key(i) != "rlimit count") continue;
-      spent_ = counts.is_uint(i) ? counts.uint_value(i)
-                                 : static_cast<std::uint64_t>(counts.double_value(i));
+      const std::uint64_t count = counts.is_uint(i)
+                                      ? counts.uint_value(i)
+                                      : static_cast<std::uint64_t>(counts.double_value(i));
+      spent_ += (count - std::exchange(counted_, count)) / units_per_unit(graph_, cone);
     }
     if (result != z3::sat) return {result == z3::unsat ? Answer::Unsatisfiable : Answer::Unknown};
     Solution solution = {Answer::Satisfiable};

@@ -51,6 +51,7 @@ class Solver {
   const ExprGraph& graph_;
   std::unique_ptr<Encoding> encoding_;  // Made on first use: a context costs milliseconds.
   std::uint64_t spent_ = 0;
+  std::uint64_t counted_ = 0;  // The context's own count.
 };
 
 }  // namespace skerry::verify

@@ -68,7 +68,11 @@ std::optional<Split> split_by_guard(ExprGraph& graph, ExprId formula, ExprId var
   Split split = {variable, {}, guard};
   semantics::Evaluator evaluator(graph, {&guard, 1});
   for (const Wide& value : tried) {
-    evaluator.run({{variable, value}});
+    try {
+      evaluator.run({{variable, value}});
+    } catch (const exact::TooLarge&) {
+      return std::nullopt;
+    }
     if (!evaluator[guard]) continue;
     split.values.push_back(value);
     if (split.values.size() > max_cases) return std::nullopt;

@@ -1,0 +1,41 @@
+"""One timed run of `skerry verify`, for the benchmarks."""
+
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import harness
+
+
+@dataclass
+class Run:
+    report: dict[str, Any]
+    seconds: float
+    cpu_seconds: float
+
+    @property
+    def states(self) -> Counter[str]:
+        return Counter(rule["state"] for rule in self.report["rules"])
+
+    def __str__(self) -> str:
+        states = ", ".join(f"{count} {state}" for state, count in self.states.most_common())
+        obligations = sum(rule["obligations"] for rule in self.report["rules"])
+        return (f"{states}; {obligations} obligations proved; {self.seconds:.2f} s, "
+                f"{self.cpu_seconds:.2f} s of CPU")
+
+
+def cpu_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def prove(files: Sequence[Path], *options: object) -> Run:
+    start, used = time.monotonic(), cpu_seconds()
+    done = harness.run(harness.SKERRY, "verify", *files, "--json", *options, status=None,
+                       timeout=3600)
+    return Run(json.loads(done.stdout), time.monotonic() - start, cpu_seconds() - used)
