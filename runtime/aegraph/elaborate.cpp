@@ -57,6 +57,9 @@ class Elaborator {
   void enter(BlockId block) {
     block_ = block;
     const ir::Block& original = source_.blocks[block];
+    is_preheader_ = original.successors.size() == 1 &&
+                    input_.flow.loops.is_header(original.successors[0].target) &&
+                    input_.flow.dominators.owner(original.successors[0].target) == block;
     output_.blocks[block].is_cold = original.is_cold;
     output_.blocks[block].instructions.reserve(original.instructions.size());
     for (std::size_t i = 0; i < original.parameters.size(); ++i) {
@@ -146,12 +149,16 @@ class Elaborator {
     return input_.flow.dominators.owner(loops.headers[outer_loops_.highest(loop, is_invariant)]);
   }
 
+  // Only a preheader gains code once the walk has left it, so only its constants need a table.
   ValueId value_in(NodeId id, BlockId block) {
     if (!is_rematerialized(id) || placed_[id].block == block) return placed_[id].value;
+    if (block == block_ && !is_preheader_) {
+      placed_[id] = {compute(id, block), block};
+      return placed_[id].value;
+    }
     const auto [copy, is_new] =
         copies_.try_emplace(std::uint64_t{id.index()} << 32 | block.index());
     if (is_new) copy->second = compute(id, block);
-    placed_[id] = {copy->second, block};
     return copy->second;
   }
 
@@ -177,9 +184,10 @@ class Elaborator {
   ir::Function output_;
   cfg::Ancestors<cfg::LoopId> outer_loops_;
   Store<NodeId, Placed> placed_;
-  boost::unordered_flat_map<std::uint64_t, ValueId> copies_;  // By constant and block.
+  boost::unordered_flat_map<std::uint64_t, ValueId> copies_;  // By constant and preheader.
   std::vector<NodeId> pending_;
   BlockId block_;
+  bool is_preheader_ = false;
 };
 
 }  // namespace

@@ -33,8 +33,9 @@ constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
 
 const Traits& traits_of(Opcode opcode) { return all_traits[static_cast<std::size_t>(opcode)]; }
 
-Graph::Graph(std::size_t expected_nodes) : table_(std::bit_ceil(expected_nodes + 16)) {
+Graph::Graph(std::size_t expected_nodes) : table_(std::bit_ceil(expected_nodes / 8 + 16)) {
   nodes_.reserve(expected_nodes);
+  first_users_.reserve(expected_nodes);
 }
 
 // Operands count as their classes' best members. So two classes that came to the same cheapest form
@@ -91,17 +92,18 @@ Cost Graph::tree_cost(const Node& node) const {
   return cost;
 }
 
+NodeId Graph::add(const Node& node) {
+  first_users_.add(NodeId());
+  return nodes_.add(node);
+}
+
 NodeId Graph::add_leaf(const Node& node) {
-  const NodeId id = nodes_.add(node);
+  const NodeId id = add(node);
   nodes_[id].best = id;
   return id;
 }
 
-NodeId Graph::intern(const Node& node) {
-  const std::uint32_t hash = hash_of(node);
-  const std::size_t index = find_slot(node, hash);
-  if (table_[index].node) return table_[index].node;
-
+NodeId Graph::add_pure(const Node& node) {
   const NodeId id = add_leaf(node);
   Node& added = nodes_[id];
   added.cost = tree_cost(node);
@@ -110,6 +112,23 @@ NodeId Graph::intern(const Node& node) {
   // The order means nothing here, but readers expect a constant on the right.
   if (traits_of(node.opcode).commutes && is_constant(node.operands[0]))
     std::swap(added.operands[0], added.operands[1]);
+  return id;
+}
+
+// Most nodes are the first to have some value as their newest operand. Such a node is filed under
+// that value, which is recent and so in the cache, and stays out of the table, which may not be.
+NodeId Graph::intern(const Node& node) {
+  if (node.operand_count > 0) {
+    NodeId newest(0);
+    for (const NodeId operand : node.inputs()) newest = std::max(newest, nodes_[operand].best);
+    const NodeId first = first_users_[newest];
+    if (!first) return first_users_[newest] = add_pure(node);
+    if (are_alike(nodes_[first], node)) return first;
+  }
+  const std::uint32_t hash = hash_of(node);
+  const std::size_t index = find_slot(node, hash);
+  if (table_[index].node) return table_[index].node;
+  const NodeId id = add_pure(node);
   fill_slot(index, {hash, id});
   return id;
 }
@@ -127,13 +146,13 @@ NodeId Graph::join(NodeId value, NodeId member) {
   assert(nodes_[value].scope == nodes_[member].scope && nodes_[member].kind != Node::Kind::Union);
   // Rules have a direction, so a tie goes to the result. Costs that have saturated also tie.
   const Node& winner = nodes_[nodes_[member].cost <= nodes_[value].cost ? member : value];
-  return nodes_.add({.kind = Node::Kind::Union,
-                     .type = winner.type,
-                     .operand_count = 2,
-                     .operands = {member, value, NodeId()},
-                     .scope = winner.scope,
-                     .cost = winner.cost,
-                     .best = winner.best});
+  return add({.kind = Node::Kind::Union,
+              .type = winner.type,
+              .operand_count = 2,
+              .operands = {member, value, NodeId()},
+              .scope = winner.scope,
+              .cost = winner.cost,
+              .best = winner.best});
 }
 
 }  // namespace skerry::aegraph

@@ -120,6 +120,8 @@ class Graph {
     NodeId node;
   };
 
+  NodeId add(const Node& node);
+  NodeId add_pure(const Node& node);
   std::uint32_t hash_of(const Node& node) const;
   bool are_alike(const Node& a, const Node& b) const;
   // Where a node like this one is, or else where it would go.
@@ -127,7 +129,8 @@ class Graph {
   void fill_slot(std::size_t index, Slot slot);
 
   Store<NodeId, Node> nodes_;
-  std::vector<Slot> table_;  // Open addressing, at most half full.
+  Store<NodeId, NodeId> first_users_;  // Of each node, as the newest operand.
+  std::vector<Slot> table_;            // Open addressing, at most half full.
   std::size_t filled_ = 0;
 };
 

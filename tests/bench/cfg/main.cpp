@@ -1,5 +1,6 @@
 // The measurements of tests/bench/cfg.py. Each time is the least of several trials.
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <chrono>
@@ -137,15 +138,10 @@ class Intervals {
   Clock::time_point start_;
 };
 
-double time_pipeline(std::span<const Program> programs, const aegraph::Pipeline& pipeline = {}) {
-  Least least;
-  for (int trial = 0; trial < trials; ++trial) {
-    std::vector<Program> copies(programs.begin(), programs.end());
-    least.time([&] {
-      for (Program& program : copies) run_pipeline(program, pipeline);
-    });
-  }
-  return least.get();
+void time_pipeline(std::vector<Program> programs, Least& least) {
+  least.time([&] {
+    for (Program& program : programs) aegraph::run_pipeline(program);
+  });
 }
 
 // The passes cannot work without repair. So the other pipeline is given the same edits with their
@@ -155,6 +151,7 @@ void measure_pipeline(std::span<const Program> programs) {
   Intervals after_changes;
   Intervals after_nothing;
   std::size_t edits = 0;
+  Least whole;
   aegraph::Pipeline pipeline;
   pipeline.on_graph = [&](Graph& graph) {
     edits = 0;
@@ -173,8 +170,9 @@ void measure_pipeline(std::span<const Program> programs) {
   for (int trial = 0; trial < trials; ++trial) {
     for (Intervals* intervals : {&repairs, &after_changes, &after_nothing}) intervals->rewind();
     for (Program program : programs) run_pipeline(program, pipeline);
+    time_pipeline({programs.begin(), programs.end()}, whole);
   }
-  const double ours = time_pipeline(programs);
+  const double ours = whole.get();
   const double lazy = ours - repairs.total() + after_changes.total();
   const double eager = lazy + after_nothing.total();
   fmt::print("The whole pipeline takes {:.1f} ms, of which repair is {:.1f} ms.\n", ours,
@@ -185,17 +183,28 @@ void measure_pipeline(std::span<const Program> programs) {
              saving(ours, lazy));
 }
 
-// The small function runs ten times, so that both times are long enough to measure.
+// Ten small functions take turns with one large one, so that both meet the same load.
 void compare_sizes(std::string_view shape, std::size_t blocks) {
-  const double small =
-      time_pipeline(std::vector(10, testing::large_program(shape, blocks / 10))) / 10;
-  const double large = time_pipeline(std::vector(1, testing::large_program(shape, blocks)));
+  const std::vector<Program> ten(10, testing::large_program(shape, blocks / 10));
+  const std::vector<Program> one(1, testing::large_program(shape, blocks));
+  Least of_ten;
+  Least of_one;
+  for (int trial = 0; trial < trials; ++trial) {
+    time_pipeline(ten, of_ten);
+    time_pipeline(one, of_one);
+  }
+  const double small = of_ten.get() / 10;
+  const double large = of_one.get();
   fmt::print("{:<14}{:>10}{:>10.1f}{:>10.1f}{:>8.1f}\n", shape, blocks, small, large,
              large / small);
   std::fflush(stdout);
 }
 
 void measure_scale() {
+  // Otherwise malloc gives the large function's memory back to the system after each trial, but
+  // keeps the small one's, and only one of the two pays for page faults.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
   fmt::print(
       "The whole pipeline, in ms. The target is a ratio of at most "
       "15.\n{:<14}{:>10}{:>10}{:>10}{:>8}\n",
