@@ -453,11 +453,21 @@ Solution Solver::solve(ExprId formula, unsigned budget, std::span<const ExprId> 
 
 std::string Solver::script(ExprId formula, ExprId always, std::span<const ExprId> universal) {
   Encoding z(graph_, true);
-  z3::solver solver(z.context(), z3::solver::simple());
-  solver.add(z.truth(formula));
-  if (!universal.empty()) solver.add(z.for_all(universal, always));
-  for (const z3::expr& axiom : z.axioms(!universal.empty())) solver.add(axiom);
-  std::string text = solver.to_smt2();
+  // No Z3 solver sees these: it would rewrite them, in part to operators that only Z3 knows.
+  z3::expr_vector parts(z.context());
+  parts.push_back(z.truth(formula));
+  if (!universal.empty()) parts.push_back(z.for_all(universal, always));
+  // A solver cannot satisfy the quantified axiom, so it is kept for floats that need it.
+  const auto is_bound_float = [&](ExprId id) {
+    if (!uses_float_theory(graph_[id].op)) return false;
+    const std::vector<ExprId> parts = graph_.cone(id);
+    return std::ranges::find_first_of(parts, universal) != parts.end();
+  };
+  for (const z3::expr& axiom : z.axioms(std::ranges::any_of(graph_.cone(always), is_bound_float)))
+    parts.push_back(axiom);
+  const z3::expr all = parts.size() == 1 ? parts[0] : z3::mk_and(parts);
+  std::string text =
+      Z3_benchmark_to_smtlib_string(z.context(), "", "", "unknown", "", 0, nullptr, all);
   text.erase(0, text.find("(set-info"));
   for (std::size_t at = 0; (at = text.find("(bv2int", at)) != std::string::npos;) {
     text.replace(at, 7, "(bv2nat");

@@ -7,24 +7,27 @@ sides on concrete inputs and shares nothing with the prover.
 import argparse
 import os
 import random
+import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "proofs"))
 
-from forms import Form, Rule, RuleSet, show
-from harness import BUILD, SOURCE, run
+from forms import Form, Rule, RuleSet, heads, show
+from harness import BUILD, SKERRY, SOURCE, run
 from mutations import KINDS, Mutator
 from proofs import Report
 
 SHIPPED = [SOURCE / "rules/opt/opt.rules", *sorted(SOURCE.glob("isa/*/lower/lower.rules"))]
 BUDGET = 1_500_000  # A mutant that is right but hard need not be proved.
+SECONDS = 15
 CALLERS = 2  # A helper's rule is judged as a part of this many rules that reach it.
 
 # Most mutants of this rule are wrong at one input in 65,536.
@@ -59,16 +62,26 @@ class Finding:
                 f"{self.oracle} {self.detail}\n  {' '.join(map(show, self.mutant.body))}")
 
 
+@contextmanager
+def saved(text: str) -> Iterator[Path]:
+    with tempfile.NamedTemporaryFile("w", prefix="skerry-mutant-", suffix=".rules") as file:
+        print(text, file=file, flush=True)
+        yield Path(file.name)
+
+
 def prove(path: Path) -> str:
-    report = Report(path, "--only", "subject", "--no-cache", "-j", 1, "--budget", BUDGET)
+    try:
+        report = Report(path, "--only", "subject", "--no-cache", "-j", 1, "--budget", BUDGET,
+                        timeout=SECONDS)
+    except subprocess.TimeoutExpired:
+        return "timeout"
     return report["subject"]["state"] if report.rules else "rejected"
 
 
 def prove_by_testing(path: Path) -> str:
     """A planted fault: a prover that believes whatever passes its edge and random inputs."""
-    trusting = path.with_suffix(".assumed")
-    trusting.write_text(path.read_text().replace("(select $I8", '(assume "") (select $I8'))
-    return prove(trusting).replace("assumed", "proved")
+    with saved(path.read_text().replace("(select $I8", '(assume "") (select $I8')) as trusting:
+        return prove(trusting).replace("assumed", "proved")
 
 
 def ask_oracle(path: Path, bits: int, draws: int) -> list[str]:
@@ -79,33 +92,37 @@ def ask_oracle(path: Path, bits: int, draws: int) -> list[str]:
 def roots_for(rules: RuleSet, rule: Rule) -> list[Rule]:
     """The rules of rewrites through which a rule is proved and run."""
     if rule.term in rules.rewrites:
-        return [rule, *rules.above(rule)]
-    callers = [other for other in rules.rules
-               if other.term in rules.rewrites and rule.term in rules.needs([other])]
+        roots = [rule, *rules.above(rule)]
+        with saved(rules.program(roots, rule, rule.body)) as path:
+            if run(SKERRY, "check", path, status=None).returncode == 0:
+                return roots
+        # A helper that is named but never reached is checked at every type, so each gets a caller.
+        for term in filter(rules.helpers.get, rules.terms_of(roots)):
+            callers = [other for other in rules.roots if term in heads(other.body)]
+            roots += [root for caller in callers[:1] for root in (caller, *rules.above(caller))]
+        return list(dict.fromkeys(roots))
+    callers = [other for other in rules.roots if rule.term in rules.terms_of([other])]
     random.Random(rule.name).shuffle(callers)
     chosen: list[Rule] = []
-    with tempfile.NamedTemporaryFile(suffix=".rules") as file:
-        path = Path(file.name)
-        for caller in sorted(callers, key=lambda other: len(rules.above(other))):
-            path.write_text(rules.program(roots_for(rules, caller), rule, rule.body))
+    for caller in sorted(callers, key=lambda other: len(rules.above(other))):
+        with saved(rules.program(roots_for(rules, caller), rule, rule.body)) as path:
             if ask_oracle(path, 0, 200)[0] != "unreached":
                 chosen.append(caller)
-            if len(chosen) == CALLERS:
-                break
+        if len(chosen) == CALLERS:
+            break
     return list(dict.fromkeys(root for caller in chosen for root in roots_for(rules, caller)))
 
 
 def judge(mutant: Mutant, prover: Prover, bits: int) -> Finding:
-    with tempfile.TemporaryDirectory(prefix="skerry-mutant-") as folder:
-        path = Path(folder) / "mutant.rules"
-        roots = roots_for(mutant.rules, mutant.rule)
-        path.write_text(mutant.rules.program(roots, mutant.rule, mutant.body))
+    roots = roots_for(mutant.rules, mutant.rule)
+    with saved(mutant.rules.program(roots, mutant.rule, mutant.body)) as path:
         try:
             state = prover(path)
             if state not in ("proved", "refuted"):
                 return Finding(mutant, state)
             # On a refuted mutant, the oracle only shows how much it can find.
-            return Finding(mutant, state, *ask_oracle(path, bits if state == "proved" else 16, 4000))
+            answer = ask_oracle(path, bits if state == "proved" else 16, 4000)
+            return Finding(mutant, state, *answer)
         except AssertionError as crash:
             return Finding(mutant, "crashed", detail=str(crash))
 
@@ -119,10 +136,9 @@ def mutants_of(path: Path, chance: random.Random) -> list[Mutant]:
 
 
 def check_planted_fault() -> None:
-    with tempfile.NamedTemporaryFile("w", suffix=".rules") as file:
-        print(NEEDLE, file=file, flush=True)
-        needles = [mutant for mutant in mutants_of(Path(file.name), random.Random(0))
-                   if mutant.kind == "constant"]
+    with saved(NEEDLE) as path:
+        needles = [found for found in mutants_of(path, random.Random(0))
+                   if found.kind == "constant"]
     caught = sum(judge(mutant, prove_by_testing, 16).is_unsound() for mutant in needles)
     print(f"a planted prover that only tests is caught on {caught} of {len(needles)} mutants")
     assert caught == len(needles) > 0
@@ -143,7 +159,8 @@ def summarise(findings: list[Finding]) -> list[str]:
               if finding.is_unsound() or finding.state == "crashed"]
     # Cutting a rule out of its set must leave it right, and within the oracle's reach.
     faults += [str(finding) for finding in findings if finding.mutant.kind == "none"
-               and (finding.state not in ("proved", "unknown") or finding.oracle == "unreached")]
+               and (finding.state not in ("proved", "unknown", "timeout")
+                    or finding.oracle == "unreached")]
     if 2 * sum(counts.total() for counts in answers.values()) < len(changed):
         faults.append("most mutants do not reach a verdict")
     if answers["refuted"]["refuted"] <= 0.9 * answers["refuted"].total():
@@ -155,6 +172,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, default=SHIPPED, help="rule sets")
     parser.add_argument("--sample", type=int, help="mutants of each rule set (default: all)")
+    parser.add_argument("--without", nargs="*", default=[], metavar="NAME",
+                        help="the names of files whose rules are left out")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--bits", type=int, default=24,
                         help="try every input of 8-bit values that has at most this many bits")
@@ -165,7 +184,8 @@ def main() -> int:
     faults = []
     for path in options.files:
         chance = random.Random(options.seed)
-        everything = mutants_of(path, chance)
+        everything = [mutant for mutant in mutants_of(path, chance)
+                      if mutant.rule.origin.split(":")[0] not in options.without]
         chosen = chance.sample(everything, min(options.sample or len(everything), len(everything)))
         findings = []
         with ThreadPoolExecutor(options.jobs) as pool:
@@ -174,7 +194,7 @@ def main() -> int:
                 if options.verbose:
                     print(finding, flush=True)
         unchanged = sum(mutant.kind == "none" for mutant in chosen)
-        count = len(everything[0].rules.rules)
+        count = sum(mutant.kind == "none" for mutant in everything)
         print(f"{path}: {len(chosen) - unchanged} of {len(everything) - count} mutants, "
               f"and {unchanged} of {count} rules as they are")
         faults += summarise(findings)

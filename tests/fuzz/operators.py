@@ -17,14 +17,13 @@ PROOFS = Path(__file__).resolve().parents[1] / "proofs"
 sys.path.insert(0, str(PROOFS))
 
 import reference
+from draws import Draw, draw_floats, draw_integers
 from harness import BUILD, CXX, SKERRY, run
 from reference import Format, Table
 
 PROBE = BUILD / "tests/operator_probe"
 WIDE = [129, 191, 192, 255, 256, 257, 511, 512]
 FORMATS = [Format(32), Format(64)]
-
-Draw = Callable[[random.Random], tuple[int, int, int]]
 
 
 @dataclass
@@ -61,44 +60,6 @@ class Group:
         return ([x >> low & (2 ** 128 - 1) for x in operands for low in range(0, self.width, 128)]
                 + [int(value(*operands)) >> low & (2 ** width - 1)
                    for _, low, width, value in self.results()])
-
-
-def draw_integers(n: int) -> Draw:
-    least = 1 << (n - 1)
-    pairs = [(least, -1), (1, 0), (-1, 0), (0, 0), (-1, n), (least + 1, n - 1), (least - 1, 1)]
-
-    def one(chance: random.Random) -> int:
-        power = 1 << chance.randrange(n)
-        # A float's significand ends after 24 or 53 bits, and half a unit more is a tie.
-        tie = power | power >> chance.choice((24, 53)) | power >> chance.choice((0, 23, 52))
-        value = chance.choice([0, least, power, tie, chance.randrange(n + 2), chance.getrandbits(n),
-                               chance.getrandbits(n) % power])
-        return (chance.choice((1, 1, -1)) * value + chance.choice((0, 0, 1, -1))) % 2 ** n
-
-    def draw(chance: random.Random) -> tuple[int, int, int]:
-        a, b = pairs.pop() if pairs else (one(chance), one(chance))
-        return a % 2 ** n, b % 2 ** n, chance.choice((a % 2 ** n, one(chance), one(chance)))
-
-    return draw
-
-
-def draw_floats(form: Format, near: int = 0) -> Draw:
-    """Often near 2 ** `near`, and often such that a sum or a fused product cancels."""
-    def one(chance: random.Random) -> int:
-        power = form.bits(2 ** near) - (chance.randrange(3) << form.fraction)
-        size = chance.choice([
-            0, form.infinity, form.nan, 1 << form.fraction, chance.getrandbits(form.fraction), power,
-            power, power + chance.getrandbits(form.fraction), form.bits(chance.randrange(20) / 2),
-            form.bits(2 ** (form.fraction - 1) + 0.5), chance.getrandbits(form.width)])
-        return (size + chance.choice((0, 0, 1, -1)) + chance.choice((0, form.sign))) % 2 ** form.width
-
-    def draw(chance: random.Random) -> tuple[int, int, int]:
-        a, b, c = one(chance), one(chance), one(chance)
-        product = form.fma(form.value(a), form.value(b), 0.0)
-        return chance.choice([(a, b, c), (a, b, c), (a, a ^ form.sign, c), (a, a, c),
-                              (a, b, product ^ form.sign)])
-
-    return draw
 
 
 def integer_group(n: int) -> Group:
@@ -141,7 +102,8 @@ class Trial:
         self.rules, self.driver = folder / f"batch{batch}.rules", folder / "driver"
         self.write([group for group in groups if group.has_cpp])
         if any(group.has_cpp for group in groups):
-            run(SKERRY, "gen", self.rules, "--evaluator", "--no-cache", "-o", folder / "operators.hpp")
+            run(SKERRY, "gen", self.rules, "--evaluator", "--no-cache",
+                "-o", folder / "operators.hpp")
             run(CXX, "-std=c++20", "-fsanitize=undefined,float-cast-overflow",
                 "-fno-sanitize-recover=all", "-ffp-contract=off", "-I", folder, "-x", "c++",
                 PROOFS / "operator_driver.cpp.in", "-o", self.driver)
@@ -204,7 +166,8 @@ def main() -> int:
         print(f"tests/proofs/reference.py leaves out {' '.join(sorted(missing))}")
         return 1
     with tempfile.TemporaryDirectory(prefix="skerry-operators-") as folder:
-        print(f"{len(run(PROBE).stdout.split())} operators at {len(options.widths)} widths: ", end="")
+        print(f"{len(run(PROBE).stdout.split())} operators at {len(options.widths)} widths: ",
+              end="")
         faults = Trial(Path(folder), groups, 1).count_faults(options.count, chance)
         circuits = [group for group in all_groups(options.circuits)
                     if group.width in options.circuits and group.has_cpp]

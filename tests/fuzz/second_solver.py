@@ -1,6 +1,7 @@
 """cvc5 contradicts none of the obligations that `skerry verify --smtlib` exports."""
 
 import argparse
+import json
 import os
 import random
 import shutil
@@ -22,7 +23,10 @@ PAIRS = """(import clif)
 (op even ((ty Truth)) ty (means (bvshl (any ty) 1)))
 (rule right_bits (simplify (cls $I16 (bnot _ x))) (cls $I16 x))
 (rule wrong_bits (simplify (clz $I16 (bnot _ x))) (cls $I16 x))
-(rule right_float (simplify (fcmp t (FloatCC.Ordered) (ceil $F32 x) x)) (fcmp t (FloatCC.Equal) x x))
+(rule right_division (simplify (urem $I8 x (iconst _ 4))) (band $I8 x (iconst $I8 3)))
+(rule wrong_division (simplify (srem $I8 x (iconst _ 4))) (band $I8 x (iconst $I8 3)))
+(rule right_float (simplify (fcmp t (FloatCC.Ordered) (ceil $F32 x) x))
+      (fcmp t (FloatCC.Equal) x x))
 (rule wrong_float (simplify (fcmp t (FloatCC.Equal) (ceil $F32 x) x)) (fcmp t (FloatCC.Equal) x x))
 (rule right_nan (simplify (floor $F32 (f32const _ 0x7fc00001))) (f32const $F32 0xffc00002))
 (rule wrong_nan (simplify (floor $F32 (f32const _ 0x7fc00000))) (f32const $F32 0xffc00002))
@@ -46,10 +50,21 @@ def ask(script: Path, seconds: float) -> str:
     return done.stdout.strip() if done.returncode == 0 else f"error: {done.stdout}{done.stderr}"
 
 
-def export(rules: Path, folder: Path, status: int) -> list[Path]:
+def verify(rules: Path, *options: object, status: int = 0) -> str:
     cache = os.environ.get("SKERRY_CACHE") or BUILD / "skerry-cache"
-    said = run(SKERRY, "verify", rules, "--smtlib", folder, "--cache", cache, status=status,
+    return run(SKERRY, "verify", rules, "--cache", cache, *options, status=status,
                timeout=3600).stdout
+
+
+def some_rules(rules: Path, count: int, chance: random.Random) -> list[str]:
+    """Options that choose a sample, as writing every script takes minutes."""
+    names = sorted({rule["name"] for rule in json.loads(verify(rules, "--json"))["rules"]
+                    if not rule["helper"] and rule["obligations"] <= 100})
+    return [f"--only={name}" for name in chance.sample(names, min(count, len(names)))]
+
+
+def export(rules: Path, folder: Path, *options: object, status: int = 0) -> list[Path]:
+    said = verify(rules, "--smtlib", folder, *options, status=status)
     scripts = sorted(folder.iterdir())
     assert scripts and f"{len(scripts)} obligations written" in said, said
     return scripts
@@ -58,7 +73,7 @@ def export(rules: Path, folder: Path, status: int) -> list[Path]:
 def check_pairs(folder: Path) -> None:
     """The scripts say what the rules do: a wrong rule's has a solution."""
     (folder / "pairs.rules").write_text(PAIRS)
-    scripts = [script for script in export(folder / "pairs.rules", folder / "pairs", 1)
+    scripts = [script for script in export(folder / "pairs.rules", folder / "pairs", status=1)
                if "right_" in script.name or "wrong_" in script.name]
     assert len(scripts) == PAIRS.count(" right_") + PAIRS.count(" wrong_")
     for script in scripts:
@@ -82,11 +97,13 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="skerry-cvc5-") as folder:
         check_pairs(Path(folder))
         for i, rules in enumerate(options.files):
-            scripts = export(rules, Path(folder) / str(i), 0)
+            chance = random.Random(options.seed)
+            only = some_rules(rules, options.sample, chance) if options.sample else []
+            scripts = export(rules, Path(folder) / str(i), *only)
             # The first line names the rule and its types.
-            distinct = list({script.read_text().split("\n", 1)[1]: script for script in scripts}.values())
-            chosen = random.Random(options.seed).sample(
-                distinct, min(options.sample or len(distinct), len(distinct)))
+            by_text = {script.read_text().split("\n", 1)[1]: script for script in scripts}
+            distinct = list(by_text.values())
+            chosen = chance.sample(distinct, min(options.sample or len(distinct), len(distinct)))
             with ThreadPoolExecutor(options.jobs) as pool:
                 answers = list(pool.map(lambda script: ask(script, options.seconds), chosen))
             for script, answer in zip(chosen, answers):
@@ -95,8 +112,8 @@ def main() -> int:
                     faults += 1
             faults += "unsat" not in answers
             counts = Counter(answer.split(":")[0] for answer in answers)
-            print(f"{rules}: {len(scripts)} scripts, {len(distinct)} distinct, {len(chosen)} tried:",
-                  ", ".join(f"{count} {answer}" for answer, count in counts.most_common()), flush=True)
+            print(f"{rules}: {len(scripts)} scripts, {len(distinct)} distinct,",
+                  f"{len(chosen)} tried:", dict(counts.most_common()), flush=True)
     return 1 if faults else 0
 
 

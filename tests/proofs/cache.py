@@ -14,7 +14,7 @@ from harness import SKERRY, run
 from proofs import Entry, Report, VerifierCase
 
 PROGRAM = """(import core)
-(fn twice ((x (bv))) (bv) (bvadd x x))
+(fn twice ((x (bv))) (bv) (bvshl x 1))
 (fn is_zero ((k (bv))) bool (= k 0))
 (op lit ((ty Integer) (k (imm ty))) ty (means k))
 (op add ((ty Integer) (x ty) (y ty)) ty (commutative x y) (cost 1) (means (bvadd x y)))
@@ -56,7 +56,8 @@ MIXED = """(import clif)
 (for ty ($I8 $I16 $I32 $I64)
   (rule count (simplify (popcnt ty (bitrev _ x))) (popcnt ty x))
   (rule spread (simplify (imul ty x (iadd _ y z))) (iadd ty (imul ty x y) (imul ty x z)))
-  (rule needle (simplify (icmp t (IntCC.Equal) (imul ty x (iconst _ 77)) (iconst _ 99))) (iconst t 0)))
+  (rule needle (simplify (icmp t (IntCC.Equal) (imul ty x (iconst _ 77)) (iconst _ 99)))
+        (iconst t 0)))
 (rule never (simplify (uextend ty (typed ty x))) x)
 (rule trusted (simplify (bnot ty (bnot ty x))) (assume "plainly") x)
 (decl flipped (Type Value) Value)
@@ -88,7 +89,8 @@ class Edits(VerifierCase):
         self.assertEqual(verdicts(warm.entries), verdicts(cold.entries))
 
     def test_a_rule(self) -> None:
-        self.assertEqual(self.proved_again("(double ty x))", "(sub ty x (neg ty x)))"), {"add_self"})
+        self.assertEqual(self.proved_again("(double ty x))", "(sub ty x (neg ty x)))"),
+                         {"add_self"})
 
     def test_a_helper(self) -> None:
         self.assertEqual(self.proved_again("x) (neg ty x))", "x) (sub ty x (add ty x x)))"),
@@ -99,7 +101,7 @@ class Edits(VerifierCase):
                          {"neg_lit", "neg_neg", "helper", "zero_sub"})
 
     def test_a_function_in_a_meaning(self) -> None:
-        self.assertEqual(self.proved_again("(bvadd x x))", "(bvshl x 1))"), {"add_self"})
+        self.assertEqual(self.proved_again("(bvshl x 1))", "(bvmul x 2))"), {"add_self"})
 
     def test_a_function_in_a_guard(self) -> None:
         self.assertEqual(self.proved_again("(= k 0)", "(bvult k 1)"), {"add_zero"})
@@ -112,7 +114,8 @@ class Edits(VerifierCase):
                          {"cancel", "neg_neg"})
 
     def test_what_no_proof_depends_on(self) -> None:
-        for old, new in [("(cost 1)", "(cost 7)"), ("add_self", "renamed"), (" x", " other"),
+        for old, new in [("(cost 1)", "(cost 7)"), ("add_self", "renamed"),
+                         ("(sub ty x x)) (lit ty", "(sub t y y)) (lit t"),
                          ("\n(", "\r\n\t; é\r\n("),
                          ("(fn twice", "(op new ((x $I8)) $I8 (means x)) (fn twice")]:
             with self.subTest(new):
@@ -129,7 +132,7 @@ class Edits(VerifierCase):
 
     def test_a_wrong_edit_is_refuted_however_warm_the_cache(self) -> None:
         for program, old, new, refuted in [
-                (PROGRAM, "(bvadd x x))", "(bvmul x x))", "add_self"),
+                (PROGRAM, "(bvshl x 1))", "(bvshl x 2))", "add_self"),
                 (PROGRAM, "(= k 0)", "(bvule k 1)", "add_zero"),
                 (PROGRAM, "(bvneg k)", "(bvnot k)", "neg_lit"),
                 (PROGRAM, "(provide", "(require (!= k 9)) (provide", "neg_lit"),
@@ -148,6 +151,15 @@ class Edits(VerifierCase):
                  "(iconst $I64 (eval (if (= k 0x123456789) 0 k))))")
         self.assertEqual(self.verify(wrong.format('(assume "")'))["r"]["state"], "assumed")
         self.assertEqual(self.verify(wrong.format(""))["r"]["state"], "refuted")
+
+
+class Budgets(VerifierCase):
+    def test_what_a_small_budget_leaves_open_is_asked_again(self) -> None:
+        text = """(import clif)
+            (rule r (simplify (iconst $I16 k)) (where (= (popcnt k) (bvadd (popcnt (rev k)) 1)))
+                  (iconst $I16 k))"""
+        self.assertEqual(self.verify(text, "--budget", 1, "--only", "r")["r"]["state"], "proved")
+        self.assertEqual(self.verify(text, "--only", "r")["r"]["state"], "vacuous")
 
 
 class Damage(VerifierCase):
@@ -211,8 +223,9 @@ class Runs(VerifierCase):
         return self.verify(MIXED, "--budget", BUDGET, *options)
 
     def start(self, rules: Path, *options: object) -> subprocess.Popen[str]:
-        process = subprocess.Popen([SKERRY, "verify", rules, "--cache", self.cache, *map(str, options)],
-                                   stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        process = subprocess.Popen(
+            [SKERRY, "verify", rules, "--cache", self.cache, *map(str, options)],
+            stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         self.addCleanup(process.communicate)
         self.addCleanup(process.kill)
         return process
@@ -223,7 +236,8 @@ class Runs(VerifierCase):
                          {"proved", "assumed", "vacuous", "unknown", "refuted"})
         self.assertEqual({state for name, state in alone.states().items() if "count" in name},
                          {"proved", "unknown"})
-        self.assertEqual(verdicts(self.mixed("--no-cache", "-j", 3).entries), verdicts(alone.entries))
+        self.assertEqual(verdicts(self.mixed("--no-cache", "-j", 3).entries),
+                         verdicts(alone.entries))
 
         # Sixteen threads and two busy processes share one core.
         cores = os.sched_getaffinity(0)
@@ -261,7 +275,8 @@ class Runs(VerifierCase):
             self.assertEqual((process.returncode, complaints), (0, ""))
             self.assertIn("99 rules: 99 proved", said)
         self.assertEqual(Report(rules, "--cache", self.cache).checked(), set())
-        self.assertEqual([entry.name for entry in self.cache.iterdir() if not entry.name.isalnum()], [])
+        self.assertEqual([entry.name for entry in self.cache.iterdir() if not entry.name.isalnum()],
+                         [])
 
     def test_ctrl_c_ends_the_run_and_keeps_its_proofs(self) -> None:
         quick = "(rule quick (simplify (sub $I64 x x)) (sub $I64 (sub $I64 x x) (sub $I64 x x)))"

@@ -1,7 +1,7 @@
 """Rule files as nested tuples, with their imports read and their `for` forms written out."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -29,12 +29,23 @@ def show(form: Form) -> str:
     return f"({' '.join(map(show, form))})"
 
 
-def words(form: Form) -> Iterator[str]:
-    if isinstance(form, str):
-        yield form
-    else:
+def heads(form: Form) -> Iterator[str]:
+    if isinstance(form, tuple):
+        yield from (part for part in form[:1] if isinstance(part, str))
         for part in form:
-            yield from words(part)
+            yield from heads(part)
+
+
+def closure(forms: list[Form], uses: Callable[[str], list[Form]]) -> list[str]:
+    """The names that the forms apply, and those that these use in turn."""
+    names: dict[str, None] = {}
+    waiting = list(forms)
+    while waiting:
+        for name in heads(waiting.pop()):
+            if name not in names:
+                names[name] = None
+                waiting += uses(name)
+    return list(names)
 
 
 def parse(text: str) -> Iterator[Form]:
@@ -107,17 +118,25 @@ class RuleSet:
         self.rules: list[Rule] = []
         self.declarations: list[Form] = []  # These are always kept.
         self.definitions: dict[str, list[Form]] = {}
+        self.places: dict[Form, int] = {}
+        # An operator that names no type joins the IR of the one before it, so the order is kept,
+        # and so is each file's first operator.
+        first_operators: dict[Path, Form] = {}
         for origin, form in read(path, set()):
+            self.places[form] = len(self.places)
+            if form[0] == "op":
+                first_operators.setdefault(origin, form[1:2])
             if form[0] == "rule":
                 self.add_rule(origin, form[1:])
             elif form[0] in NAME_PLACES:
-                name = next(words(form[NAME_PLACES[form[0]]]))
-                self.definitions.setdefault(name, []).append(form)
+                name = form[NAME_PLACES[form[0]]]
+                self.definitions.setdefault(next(heads(name), name), []).append(form)
             elif form[0] != "test":
                 self.declarations.append(form)
         self.rewrites = {form[1] for form in self.declared("attr") if ("role", "rewrite") in form}
         self.multi = {form[-3] for form in self.declared("decl") if "multi" in form[1:-3]}
-        self.conversions = [form[-1] for form in self.declared("convert")]
+        self.always = [*first_operators.values(), *(form[-1:] for form in self.declared("convert"))]
+        self.roots = [rule for rule in self.rules if rule.term in self.rewrites]
         self.helpers: dict[str, list[Rule]] = {}
         for rule in self.rules:
             if rule.term not in self.rewrites:
@@ -133,17 +152,14 @@ class RuleSet:
         forms = chain(self.declarations, *self.definitions.values())
         return [form for form in forms if form[0] == keyword]
 
-    def needs(self, rules: list[Rule]) -> dict[str, None]:
-        """The names that these rules use, directly or not, in a fixed order."""
-        names: dict[str, None] = {}
-        waiting: list[Form] = self.conversions + [rule.body for rule in rules]
-        while waiting:
-            for word in words(waiting.pop()):
-                if word not in names:
-                    names[word] = None
-                    waiting += self.definitions.get(word, [])
-                    waiting += [rule.body for rule in self.helpers.get(word, [])]
-        return names
+    def terms_of(self, roots: list[Rule], change: Callable[[Rule], Rule] = lambda rule: rule
+                 ) -> list[str]:
+        """The terms that these rules use, directly or through helpers, once `change` is made."""
+        def uses(name: str) -> list[Form]:
+            macros = [form[2] for form in self.definitions.get(name, []) if form[0] == "extractor"]
+            return macros + [change(rule).body for rule in self.helpers.get(name, [])]
+
+        return closure([*self.always, *(change(rule).body for rule in roots)], uses)
 
     def above(self, rule: Rule) -> list[Rule]:
         """The rules on whose failure a rule of a rewrite may rely."""
@@ -152,13 +168,24 @@ class RuleSet:
 
         return [other for other in self.rules
                 if other.term == rule.term and rule.term not in self.multi
-                and other.priority > rule.priority and root(other.body[0][1]) == root(rule.body[0][1])]
+                and other.priority > rule.priority
+                and root(other.body[0][1]) == root(rule.body[0][1])]
 
     def program(self, roots: list[Rule], original: Rule, body: tuple[Form, ...]) -> str:
         """The roots and all that they need, with one rule given this body and named `subject`."""
         subject = replace(original, name="subject", body=body)
-        names = self.needs(roots + [subject])
-        rules = roots + [rule for name in names for rule in self.helpers.get(name, [])]
-        forms = self.declarations + [form for name in names for form in self.definitions.get(name, [])]
-        forms += [(subject if rule is original else rule).form() for rule in rules]
+
+        def change(rule: Rule) -> Rule:
+            return subject if rule is original else rule
+
+        def specifications(name: str) -> list[Form]:
+            return [form for form in self.definitions.get(name, [])
+                    if form[0] in ("op", "fn", "lemma")]
+
+        terms = self.terms_of(roots, change)
+        forms = [form for name in terms for form in self.definitions.get(name, [])]
+        forms += [form for name in closure(forms, specifications) for form in specifications(name)]
+        forms = sorted({*self.declarations, *forms}, key=self.places.get)
+        rules = chain(roots, *(self.helpers.get(term, []) for term in terms))
+        forms += [change(rule).form() for rule in rules]
         return "".join(show(form) + "\n" for form in forms)

@@ -95,7 +95,7 @@ class Mutator:
         yield from self.changes_at(form, 2, chance)
 
     def mutants(self, rule: Rule, chance: random.Random) -> list[tuple[str, Form]]:
-        """Each kind of change at each place of the rule's body. `chance` picks the new operators."""
+        """Each kind of change at each place in the rule. `chance` picks the new operators."""
         body = rule.body
         found = [(kind, with_part(body, 0, pattern)) for i in range(1, len(body[0]))
                  for kind, pattern in self.changes_at(body[0], i, chance)]

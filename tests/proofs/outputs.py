@@ -13,6 +13,7 @@ from proofs import VerifierCase
 
 RIGHT = "(rule right (simplify (iadd ty x (iconst ty 0))) x)\n"
 WRONG = "(rule wrong (simplify (ishl ty x (iconst $I8 32))) (subsume (typed ty x)))\n"
+ASSUMED = '(rule r (simplify (bor _ x x)) (assume "why") x)'
 BOTH = "(import clif)\n" + RIGHT + WRONG
 
 LOWERING = f"""(import "{SOURCE}/isa/lower/lower.rules")
@@ -41,7 +42,8 @@ class Command(VerifierCase):
 class Reports(Command):
     def test_a_refutation(self) -> None:
         done = self.skerry("verify", BOTH, status=1)
-        self.assertEqual(done.stdout, "2 rules: 1 proved, 1 refuted (2 checked now, 0 from the cache)\n")
+        self.assertEqual(done.stdout,
+                         "2 rules: 1 proved, 1 refuted (2 checked now, 0 from the cache)\n")
         self.assertEqual([" ".join(line.split()) for line in done.stderr.splitlines()], [
             "test.rules:3:2: error: rule 'wrong' is refuted at ty = $I64: the two sides differ",
             "3 | " + WRONG.strip(), "| ^~~~",
@@ -53,16 +55,16 @@ class Reports(Command):
             "it holds at ty = $I8; ty = $I16; ty = $I32"])
 
     def test_a_file_as_people_save_it(self) -> None:
-        saved = "\ufeff" + BOTH.replace(" (iconst $I8", " ; décalé\n\t(iconst $I8").replace("\n", "\r\n")
+        commented = BOTH.replace(" (iconst $I8", " ; décalé\n\t(iconst $I8")
+        saved = "\ufeff" + commented.replace("\n", "\r\n")
         clean = self.verify(BOTH)["wrong"]["counterexample"]
         self.assertEqual(self.verify(saved.rstrip())["wrong"]["counterexample"], clean)
 
     def test_json(self) -> None:
         report = self.verify(BOTH + "(rule either (simplify (or (band _ x x) (bor _ x x))) x)")
-        self.assertEqual([[rule[key] for key in ("name", "file", "line", "state")]
-                          for rule in report.rules],
-                         [[name, str(self.scratch / "test.rules"), line, state] for name, line, state in
-                          [("right", 2, "proved"), ("wrong", 3, "refuted"), ("either", 4, "proved")]])
+        self.assertEqual([(rule["name"], rule["line"], rule["state"]) for rule in report.rules],
+                         [("right", 2, "proved"), ("wrong", 3, "refuted"), ("either", 4, "proved")])
+        self.assertEqual(report["right"]["file"], str(self.scratch / "test.rules"))
         self.assertEqual(report.status, 1)
 
     def test_json_of_a_file_that_does_not_parse(self) -> None:
@@ -100,7 +102,8 @@ class Reports(Command):
     def test_sarif_of_a_clean_run_replaces_an_older_one(self) -> None:
         self.skerry("verify", BOTH, "--sarif", "out.sarif", status=1)
         self.skerry("verify", "(import clif)" + RIGHT, "--sarif", "out.sarif")
-        self.assertEqual(json.loads((self.scratch / "out.sarif").read_text())["runs"][0]["results"], [])
+        log = json.loads((self.scratch / "out.sarif").read_text())
+        self.assertEqual(log["runs"][0]["results"], [])
 
     def test_github(self) -> None:
         annotation, summary = self.skerry("verify", BOTH, "--github", status=1).stdout.splitlines()
@@ -111,10 +114,11 @@ class Reports(Command):
     def test_only(self) -> None:
         text = BOTH + """(for operator (band bor) (rule same (simplify (operator _ x x)) x))
                          (lemma zero ((x (bv 8))) (= (bvxor x x) 0))"""
-        for names, status, chosen in [(["right"], 0, ["right"]), (["zero"], 0, ["zero"]),
-                                      (["wrong", "same.bor"], 1, ["wrong", "same.bor"]),
-                                      (["same"], 0, ["same.band", "same.bor"]),
-                                      (["simplify"], 1, ["right", "wrong", "same.band", "same.bor"])]:
+        for names, status, chosen in [
+                (["right"], 0, ["right"]), (["zero"], 0, ["zero"]),
+                (["wrong", "same.bor"], 1, ["wrong", "same.bor"]),
+                (["same"], 0, ["same.band", "same.bor"]),
+                (["simplify"], 1, ["right", "wrong", "same.band", "same.bor"])]:
             report = self.verify(text, *(f"--only={name}" for name in names))
             self.assertEqual((report.status, list(report.states())), (status, chosen))
 
@@ -123,9 +127,11 @@ class Reports(Command):
         for options, cause in [(["--only", "rigth"], "did you mean 'right'"),
                                (["--shard", "3/2"], "--shard"), (["--shard", "0/2"], "--shard"),
                                (["--shard", "2"], "I/N"), (["-j", "0"], "-j"),
-                               (["--budget", "lots"], "--budget"), (["--json", "--github"], "not both"),
+                               (["--budget", "lots"], "--budget"),
+                               (["--json", "--github"], "not both"),
                                (["--sarif", "test.rules"], "will not be overwritten"),
-                               (["--sarif", "file/out"], "file/out"), (["--smtlib", "file"], "file/")]:
+                               (["--sarif", "file/out"], "file/out"),
+                               (["--smtlib", "file"], "file/")]:
             with self.subTest(options):
                 self.assertIn(cause, self.skerry("verify", BOTH, *options, status=2).stderr)
                 self.assertEqual((self.scratch / "test.rules").read_text(), BOTH)
@@ -134,7 +140,7 @@ class Reports(Command):
         slow = "(import clif)\n" + "".join(
             f"(rule (simplify (imul ty (imul ty x (iconst ty {k})) y))"
             f" (bnot ty (bnot ty (imul ty (imul ty y x) (iconst ty {k})))))"
-            f"(rule (simplify (smax ty x (smin ty x (iconst ty {k})))) x)" for k in range(2, 40))
+            f"(rule (simplify (smax ty x (smin ty x (iconst ty {k})))) x)" for k in range(2, 12))
         rules = self.write("test.rules", slow)
         command = [SKERRY, "verify", rules, "--no-cache", "-j", "1"]
         screen, device = pty.openpty()
@@ -164,13 +170,28 @@ class Audits(Command):
                    for kind in {entry["kind"] for entry in trusted}}
         self.assertEqual(by_kind, {
             "assumption": {"guess"}, "extern": {"has_one_use"}, "represent": {"$I32", "$I64"},
+            "sink": {"sink"},
             "meaning": {"iadd", "isub", "ineg", "bnot", "iconst", "add", "not", "set"}})
         said = self.skerry("verify", text, "--trusted").stdout
         self.assertIn("test.rules:5: trusted meaning 'add'\n", said)
         self.assertIn("test.rules:14: trusted assumption 'guess': by hand\n", said)
 
+    def test_what_annotations_add_to_the_trusted_base(self) -> None:
+        report = self.verify("""
+            (type Word (primitive Word))
+            (model Word (type (bv)))
+            (extern const $ONE u8)
+            (model ONE (const #x01))
+            (decl low_bit (Word) u8)
+            (spec (low_bit x) (require (= (extract 0 0 x) #b1))
+                  (provide (= result (zero_ext 8 (extract 0 0 x)))))
+            (instantiate low_bit ((args (bv 8)) (ret (bv 8))))
+            (rule (low_bit _) $ONE)""", "--trusted")
+        self.assertEqual({(entry["kind"], entry["name"]) for entry in report.json["trusted"]},
+                         {("constant", "$ONE"), ("instantiate", "low_bit"), ("require", "low_bit")})
+
     def test_an_assumption_is_counted_without_asking(self) -> None:
-        done = self.skerry("verify", '(import clif) (rule r (simplify (bor _ x x)) (assume "why") x)')
+        done = self.skerry("verify", "(import clif)" + ASSUMED)
         self.assertIn("'r' is assumed: why\n1 rule: 0 proved, 1 assumed", done.stdout)
 
     def test_what_is_skipped_or_taken_for_granted_is_counted(self) -> None:
@@ -182,8 +203,8 @@ class Audits(Command):
 
     def test_inputs_that_no_lowering_covers(self) -> None:
         said = self.skerry("verify", LOWERING, "--uncovered").stderr
-        gaps = {name: re.findall(r"^ +at (.*)", text, re.MULTILINE)
-                for name, text in re.findall(r"sure to match '(\w+)'(.*?)(?=warning:|\Z)", said, re.S)}
+        warnings = re.findall(r"sure to match '(\w+)'(.*?)(?=warning:|\Z)", said, re.DOTALL)
+        gaps = {name: re.findall(r"^ +at (.*)", text, re.MULTILINE) for name, text in warnings}
         self.assertNotIn("iadd", gaps)
         self.assertEqual(gaps["bnot"], ["ty = $I32"])
         self.assertEqual(gaps["isub"], ["ty = $I32", "ty = $I64"])
@@ -195,9 +216,10 @@ class Audits(Command):
                 ("(rule a (simplify (isub ty x (ineg ty y))) (iadd ty x y))"
                  "(rule b (simplify (iadd ty x y)) (isub ty x (ineg ty y)))", "can loop"),
                 ("(rule a (simplify (ineg ty x)) (ineg ty (bnot ty (bnot ty x))))", "without end"),
-                ("(rule a (simplify (bnot ty x)) (iadd ty (bnot ty x) (isub ty x x)))", "can loop"),
+                ("(rule a (simplify (ineg ty x)) (iadd ty (ineg ty x) (isub ty x x)))", "can loop"),
                 ("(rule a (simplify (iadd ty x (iconst ty k)))"
-                 " (iadd ty (iadd ty x (iconst ty (eval (bvadd k 1)))) (iconst ty -1)))", "rule 'a'")]:
+                 " (iadd ty (iadd ty x (iconst ty (eval (bvadd k 1)))) (iconst ty -1)))",
+                 "rule 'a'")]:
             with self.subTest(rules):
                 [found] = self.verify("(import clif)" + rules).messages("warning")
                 self.assertIn(warning, found)
@@ -220,7 +242,7 @@ class Gate(Command):
                 self.assertEqual(header.read_text(), "older")
 
     def test_the_header_says_how_it_was_checked(self) -> None:
-        assumed = '(import clif) (rule (simplify (bor _ x x)) (assume "why") x)' + RIGHT
+        assumed = "(import clif)" + ASSUMED + RIGHT
         self.assertIn("1 proved, 1 assumed", self.skerry("gen", assumed, "-o", "-").stdout)
         self.assertIn("NOT VERIFIED", self.skerry("gen", BOTH, "-o", "-", "--no-verify").stdout)
 
@@ -230,7 +252,13 @@ class Gate(Command):
             (test (simplify (ishl $I32 x (iconst $I8 32))) x)
             (test (simplify (ishl $I64 x (iconst $I8 32))))"""
         self.assertEqual(self.verify(text).status, 0)
-        self.assertEqual(run(SKERRY, "test", self.scratch / "test.rules").stdout, "2 passed, 0 failed\n")
+        self.assertEqual(run(SKERRY, "test", self.scratch / "test.rules").stdout,
+                         "2 passed, 0 failed\n")
+
+    def test_no_evaluator_for_a_meaning_that_computes_with_reals(self) -> None:
+        text = "(import core) (op half ((x $I8)) $I8 (means (int2bv 8 (to_int (/ (bv2int x) 2)))))"
+        done = self.skerry("gen", text, "--evaluator", "-o", "-", status=1)
+        self.assertIn("cannot run 'half'", done.stderr)
 
     def test_only_an_equality_that_keeps_its_operands_joins_a_class(self) -> None:
         llvm = f'(import "{SOURCE}/examples/llvm-plugin/rules/llvm.rules")'

@@ -1,7 +1,7 @@
 """Checks the verdicts that the files in cases/ expect: `verdicts.py [FILE...]`.
 
 A line `;;;; TITLE` starts a case, which is verified alone with the text before the first case.
-Every rule, lemma and `commutative` clause of a case must be proved, unless a comment says otherwise:
+Every rule, lemma and `commutative` clause of a case must be proved, but as its comments say:
 
   ;=> STATE | TEXT | ...   the one above ends in that state, and its report holds each text
   ;=> error | TEXT | ...   the case is rejected before any proof, by a message that holds each text

@@ -25,6 +25,7 @@ struct Rewriter::Frame {
   Store<dsl::VariableId, Item> variables;
   const semantics::InstanceCode* sites = nullptr;
   const Instance* aim = nullptr;  // The types that growing operators are to have.
+  unsigned sinks = 0;
 };
 
 Rewriter::Rewriter(const dsl::Program& program, const semantics::Model& model,
@@ -106,6 +107,7 @@ void Rewriter::collect(Node& node, std::vector<const Node*>& seen) {
   }
   if (node.meaning != nullptr) {
     left_.push_back(step(node));
+    if (&node != input_.node && !node.meaning->events.empty()) ++effectful_operands_;
   } else {
     leaves_.push_back(node.results[0].cell);
   }
@@ -128,6 +130,7 @@ std::string Rewriter::show(const Item& item, bool with_values) const {
 
 bool Rewriter::grow(RuleId root, const Instance& instance, std::mt19937_64& random) {
   given_ = {};
+  answer_ = {.width = 1};
   input_ = {.node = &given_.nodes.emplace_back()};
   root_ = root;
   growth_ = &random;
@@ -140,6 +143,7 @@ bool Rewriter::grow(RuleId root, const Instance& instance, std::mt19937_64& rand
   immediates_.clear();
   leaves_.clear();
   left_.clear();
+  effectful_operands_ = 0;
   std::vector<const Node*> seen;
   if (has_grown) collect(*input_.node, seen);
   return has_grown && has_met_subject_;
@@ -151,6 +155,7 @@ bool Rewriter::rewrite() {
   registers_.clear();
   right_.clear();
   has_met_subject_ = false;
+  sunk_operands_ = 0;
   Frame frame(program_, root_);
   std::optional<Item> result;
   if (!program_.terms[frame.rule.term].is_multi) {
@@ -159,7 +164,7 @@ bool Rewriter::rewrite() {
     result = finish(frame);
   }
   output_ = result ? result->node : nullptr;
-  return result && has_met_subject_;
+  return result && has_met_subject_ && sunk_operands_ == effectful_operands_;
 }
 
 // Patterns.
@@ -196,7 +201,10 @@ bool Rewriter::match(Frame& frame, const Pattern& pattern, Item& item) {
 bool Rewriter::match_term(Frame& frame, const Pattern& pattern, Item& item) {
   const dsl::Term& term = program_.terms[pattern.term];
   if (term.variant) return match_number(*term.variant, *item.cell);
-  if (term.role == Role::Sink) return match(frame, pattern.children[0], item);
+  if (term.role == Role::Sink) {
+    ++frame.sinks;
+    return match(frame, pattern.children[0], item);
+  }
   if (term.role == Role::Typed) {
     if (!match(frame, pattern.children[1], item)) return false;
     Item type = {item.node->results.at(0).type};
@@ -268,6 +276,7 @@ std::optional<Item> Rewriter::call(dsl::TermId term, std::span<const Item> argum
 
 std::optional<Item> Rewriter::finish(Frame& frame) {
   has_met_subject_ = has_met_subject_ || frame.rule.name == subject_;
+  sunk_operands_ += frame.sinks;
   return evaluate(frame, frame.rule.result);
 }
 
@@ -331,8 +340,7 @@ std::optional<Item> Rewriter::construct(dsl::TermId id, std::vector<Item> argume
       node.results = {node.results.at(bits::small(arguments[0].cell->value))};
     return Item{node.results[0].type, nullptr, &node};
   }
-  // The host says yes to a question, such as whether a value has one use.
-  if (term.result == program_.bool_sort) return number(1);
+  if (term.result == program_.bool_sort) return Item{{}, &answer_};
   throw Failure(fmt::format("only a host can run '{}'", term.name.text));
 }
 

@@ -91,6 +91,10 @@ class Rewriter {
 
   std::mt19937_64* growth_ = nullptr;  // Set while the input is growing.
   bool has_met_subject_ = false;
+  // An operand that has effects and is not sunk happens outside the rule, so it is not tried.
+  unsigned effectful_operands_ = 0;
+  unsigned sunk_operands_ = 0;
+  Cell answer_;  // To any question for the host, such as whether a value has one use.
   dsl::RuleId root_;
   Arena given_;
   Arena made_;
