@@ -19,6 +19,21 @@ bool is_identifier_part(char c) {
          c == '$' || static_cast<unsigned char>(c) >= 0x80;
 }
 
+// The first character of a word that a word processor or a web page left there: a space or a mark
+// that is not ASCII. Taken for a letter, it would join two words into one name. 0 if there is none.
+char32_t stray_character(std::string_view word) {
+  for (std::size_t i = 0; i + 1 < word.size(); ++i) {
+    const auto byte = [&](std::size_t at) -> char32_t {
+      return i + at < word.size() ? static_cast<unsigned char>(word[i + at]) : 0;
+    };
+    if (byte(0) == 0xc2 && (byte(1) == 0xa0 || byte(1) == 0xad)) return byte(1);
+    if (byte(0) < 0xe2 || byte(0) > 0xef) continue;
+    const char32_t code = (byte(0) & 0xf) << 12 | (byte(1) & 0x3f) << 6 | (byte(2) & 0x3f);
+    if (code <= 0x206f || code == 0x2212 || code == 0x3000 || code == 0xfeff) return code;
+  }
+  return 0;
+}
+
 std::optional<Literal> parse_integer(std::string_view text) {
   const bool negative = text.starts_with('-');
   if (negative) text.remove_prefix(1);
@@ -176,6 +191,13 @@ Token::Kind Lexer::read_word() {
   const std::size_t start = at_ - 1;
   while (at_ < text_.size() && !ends_word(text_[at_])) ++at_;
   const std::string_view word = text_.substr(start, at_ - start);
+  if (const char32_t code = stray_character(word)) {
+    throw Mistake{
+        span_from(start),
+        fmt::format("this holds U+{:04X}, a typographic space or mark; delete it, or type "
+                    "the plain one",
+                    std::uint32_t{code})};
+  }
   if (is_digit(word[0]) || (word[0] == '-' && word.size() > 1)) {
     if (parse_integer(word)) return Token::Kind::Integer;
     throw Mistake{span_from(start), "this is not an integer of at most 128 bits"};

@@ -96,7 +96,7 @@ std::string header(const dsl::Program& program, const semantics::Model& model,
   Writer declarations;
   for (const dsl::TermId id : program.terms.ids()) {
     if (!program.terms[id].is_internal()) continue;
-    declarations.line("template <Context C>\n{};", term_signature(unit, id));
+    declarations.line("{};", term_signature(unit, id, true));
     write_matcher(unit, forest[id], matchers);
   }
   Writer evaluator;

@@ -56,7 +56,9 @@ class MatcherWriter {
       }
     }
     out.line("// {}", unit_.place(term_.name.location));
-    out.open("template <Context C>\n{}", term_signature(unit_, rows_.term));
+    out.open("{}", term_signature(unit_, rows_.term, false));
+    if (term_.is_multi)
+      out.line("[[maybe_unused]] const auto yield = skerry_1::receiver<{}>(_f0);", result_);
     if (parts_ > 0 && !term_.is_multi) out.line("{} found;", found_type());
     out.append(root.out.text());
     out.close("}\n");
@@ -463,7 +465,7 @@ class MatcherWriter {
                                     : "const auto& " + arguments.back());
     }
     if (term_.is_multi) {
-      parameters.push_back(fmt::format("Yield<{}> yield", result_));
+      parameters.emplace_back("const auto& yield");
       arguments.emplace_back("yield");
     } else {
       parameters.push_back(found_type() + "& found");
@@ -501,17 +503,22 @@ class MatcherWriter {
 
 }  // namespace
 
-std::string term_signature(const Unit& unit, dsl::TermId id) {
+std::string term_signature(const Unit& unit, dsl::TermId id, bool is_first) {
   const dsl::Term& term = unit.program.terms[id];
   const std::string result = unit.names.result_type(id);
   std::vector<std::string> parameters = {"C& ctx"};
   for (std::size_t i = 0; i < term.parameters.size(); ++i) {
     parameters.push_back(unit.names.parameter(term.parameters[i], fmt::format("_a{}", i)));
   }
-  if (term.is_multi)
-    parameters.push_back(fmt::format("std::type_identity_t<Yield<{}>> yield", result));
-  return fmt::format("{} {}([[maybe_unused]] {})", term.is_multi ? "bool" : result,
-                     unit.names.name(id), fmt::join(parameters, ", [[maybe_unused]] "));
+  std::string callable;
+  if (term.is_multi) {
+    parameters.emplace_back("_y0&& _f0");
+    callable = fmt::format(", std::invocable<const {}&> _y0", result);
+    if (is_first) callable += fmt::format(" = Yield<{}>", result);
+  }
+  return fmt::format("template <Context C{}>\n{} {}([[maybe_unused]] {})", callable,
+                     term.is_multi ? "bool" : result, unit.names.name(id),
+                     fmt::join(parameters, ", [[maybe_unused]] "));
 }
 
 void write_matcher(Unit& unit, const match::DecisionTree& tree, Writer& out) {

@@ -27,8 +27,21 @@ __extension__ using I128 = __int128;
 
 constexpr U128 u128(std::uint64_t high, std::uint64_t low) { return U128{high} << 64 | low; }
 
-// Receives each result of a multi term. It refers to a callable, and owns nothing. The callable
-// returns false to stop the term, or true or nothing to go on.
+// What receives each result of a multi term returns false to stop the term, or true or nothing to
+// go on. This refers to one, and always returns a bool.
+template <class T, class F>
+auto receiver(F& callable) {
+  return [&callable](const T& value) {
+    if constexpr (std::is_void_v<decltype(callable(value))>) {
+      callable(value);
+      return true;
+    } else {
+      return static_cast<bool>(callable(value));
+    }
+  };
+}
+
+// Likewise, but of one type for all callables. It owns nothing.
 template <class T>
 class Yield {
  public:
@@ -37,12 +50,7 @@ class Yield {
   Yield(F&& callable)
       : callable_(std::addressof(callable)), call_([](const void* erased, const T& value) {
           auto& function = *static_cast<std::remove_reference_t<F>*>(const_cast<void*>(erased));
-          if constexpr (std::is_void_v<decltype(function(value))>) {
-            function(value);
-            return true;
-          } else {
-            return static_cast<bool>(function(value));
-          }
+          return receiver<T>(function)(value);
         }) {}
 
   bool operator()(const T& value) const { return call_(callable_, value); }

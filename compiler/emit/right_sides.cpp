@@ -58,7 +58,7 @@ class RightSideWriter {
       parameters.push_back(attribute(sort) + names_.parameter(sort, variables_[id]));
     }
     const std::string result = names_.result_type(rule_.term);
-    if (term_.is_multi) parameters.push_back(fmt::format("Yield<{}> yield", result));
+    if (term_.is_multi) parameters.emplace_back("const auto& yield");
     Writer& out = unit_.functions;
     out.line("// {}: {}", unit_.place(rule_.location),
              comment_text(program_.sources.text(rule_.syntax->left.location)));
@@ -232,8 +232,11 @@ std::string constructor_call(const Unit& unit, dsl::TermId id, std::vector<std::
                        comma_list(arguments));
   }
   arguments.insert(arguments.begin(), "ctx");
+  // A multi term is compiled once for each type of callable, so all rules give it the same one.
+  const std::string callable =
+      term.is_multi ? fmt::format(", Yield<{}>", unit.names.result_type(id)) : "";
   // Qualified, so that no function of an argument's namespace is found.
-  return fmt::format("::{}::{}<C>({})", unit.options.name_space, unit.names.name(id),
+  return fmt::format("::{}::{}<C{}>({})", unit.options.name_space, unit.names.name(id), callable,
                      comma_list(arguments));
 }
 

@@ -81,7 +81,8 @@ std::string constructor_call(const Unit& unit, dsl::TermId term,
                              std::vector<std::string> arguments);
 
 // matchers.cpp.
-std::string term_signature(const Unit& unit, dsl::TermId term);
+// Only the first declaration of a term has default arguments.
+std::string term_signature(const Unit& unit, dsl::TermId term, bool is_first);
 void write_matcher(Unit& unit, const match::DecisionTree& tree, Writer& out);
 
 // types.cpp. `context` is the name of the context's type.

@@ -97,8 +97,8 @@ def compiled_headers(folder: Path) -> None:
 
 
 def one_term(count: int, has_priorities: bool) -> str:
-    text = ("(type Pair (enum None (Some u32 u32))) (decl half (u32) u32) (extern extractor half half)"
-            "(decl partial f (u32 Pair) u32)\n")
+    text = ("(type Pair (enum None (Some u32 u32))) (decl half (u32) u32)"
+            "(extern extractor half half) (decl partial f (u32 Pair) u32)\n")
     return text + "".join(
         f"(rule {i * has_priorities} (f {i % 97} (Pair.Some (half {i // 97}) x)) x)\n"
         for i in range(count))
@@ -113,9 +113,11 @@ def growth(folder: Path) -> None:
             path.write_text(one_term(count, has_priorities))
             ours, = measure([[*GENERATE, path, "-o", os.devnull]], 3)
             # Its time is quadratic, and it panics on the largest.
-            theirs = measure([[ISLEC, path, "-o", os.devnull]], 1) if ISLEC and count <= 5000 else []
+            is_compared = ISLEC and count <= 10_000
+            theirs = measure([[ISLEC, path, "-o", os.devnull]], 1) if is_compared else []
             print(f"{count:6} rules  skerry {ours}, a rule {ours.seconds * 1e6 / count:4.0f} us "
-                  f"{ours.megabytes * 1024 / count:5.1f} kB", *(f" islec {cost}" for cost in theirs))
+                  f"{ours.megabytes * 1024 / count:5.1f} kB",
+                  *(f" islec {cost}" for cost in theirs))
 
 
 def matcher(folder: Path) -> None:
@@ -137,7 +139,8 @@ def matcher(folder: Path) -> None:
     graph = workload.graph(values)
     idle = measure([[program, "lower", 0] for program in programs], 7, graph)
     for term in ("lower", "simplify"):
-        theirs, *ours = costs = measure([[program, term, rounds] for program in programs], 11, graph)
+        costs = measure([[program, term, rounds] for program in programs], 11, graph)
+        theirs, *ours = costs
         for cost, reading in zip(costs, idle):
             cost.seconds -= reading.seconds
         print(f"{term}: {len(workload.patterns)} rules, {values * rounds} calls, "

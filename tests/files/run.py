@@ -23,7 +23,8 @@ import harness
 HERE = Path(__file__).resolve().parent
 CLANG = shutil.which("clang++-19") or shutil.which("clang++")
 FLAGS = "-std=c++20 -Wall -Wextra -Wpedantic -Werror"
-CXX = f'cxx() {{ {CLANG or ":"} {FLAGS} -fsyntax-only -Qunused-arguments "$@" && "$CXX" {FLAGS} "$@"; }}'
+CXX = (f'cxx() {{ {CLANG or ":"} {FLAGS} -fsyntax-only -Qunused-arguments "$@" && '
+       f'"$CXX" {FLAGS} "$@"; }}')
 
 
 def transcript(commands, folder):

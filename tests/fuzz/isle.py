@@ -19,15 +19,17 @@ from random_rules import Generator
 
 Tree = list | str
 
-WORDS = ("_", "@", "and", "let", "if", "if-let", "pure", "multi", "partial", "rec", "extern", "true",
-         "infallible", "nodebug", "0", "-1", "1", "bool", "u8", "i64", "x", "$A", "a-b", "0x", "1_0")
+WORDS = ("_", "@", "and", "let", "if", "if-let", "pure", "multi", "partial", "rec", "extern",
+         "true", "infallible", "nodebug", "0", "-1", "1", "bool", "u8", "i64", "x", "$A", "a-b",
+         "0x", "1_0")
 # What docs/isle.md states: text that only we accept, and errors that only we give.
 DIFFERENCES = (r"\(bv [^\d)]", "needs a multi term")
 
 
 def parse(source: str) -> list[Tree]:
     stack: list[list[Tree]] = [[]]
-    for token in re.findall(r"[()@]|[^\s()@]+", re.sub(r"\(;.*?;\)|;[^\n]*", "", source, flags=re.S)):
+    code = re.sub(r"\(;.*?;\)|;[^\n]*", "", source, flags=re.S)
+    for token in re.findall(r"[()@]|[^\s()@]+", code):
         if token == "(":
             stack.append([])
         else:
@@ -63,9 +65,9 @@ def random_rules(chance: random.Random) -> str:
         rules = [text for rule in term.rules
                  if not re.search(r"\((or|where) ", text := rule.text(term.name))]
         if rules and "Value" not in term.sorts:
-            return (f"{prelude}(type Out (enum (Data u16 u8 u8 Hue Shape)))\n(decl "
-                    f"{'multi' if term.is_multi else 'partial'} pick ({' '.join(term.sorts)}) Out)\n"
-                    + "\n".join(rules))
+            kind = "multi" if term.is_multi else "partial"
+            return "\n".join([f"{prelude}(type Out (enum (Data u16 u8 u8 Hue Shape)))",
+                              f"(decl {kind} pick ({' '.join(term.sorts)}) Out)", *rules])
 
 
 def compare(islec: str, path: Path) -> str:
@@ -76,7 +78,8 @@ def compare(islec: str, path: Path) -> str:
             return "islec crashes"
         if ours.returncode == theirs.returncode:
             return "both reject" if ours.returncode else "both accept"
-        if re.search(DIFFERENCES[ours.returncode], ours.stderr if ours.returncode else path.read_text()):
+        evidence = ours.stderr if ours.returncode else path.read_text()
+        if re.search(DIFFERENCES[ours.returncode], evidence):
             return "stated differences"
     print(f"{path.read_text()}\nislec: {theirs.stderr[:300]}\nskerry: "
           f"{re.findall('error: .*', ours.stderr)[:1]}\n")
@@ -88,13 +91,15 @@ def main(seed: int = 1, count: int = 3000) -> int:
     if not islec:
         print("skipped: set SKERRY_ISLEC to the islec program")
         return harness.SKIPPED
-    sources = [path.read_text() for path in sorted(harness.public_data("isle").glob("accept/*.isle"))]
+    examples = sorted(harness.public_data("isle").glob("accept/*.isle"))
+    sources = [path.read_text() for path in examples]
     chance = random.Random(seed)
     counts: collections.Counter[str] = collections.Counter()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "case.isle"
         for i in range(count):
-            path.write_text(mutant(chance.choice(sources), chance) if i % 3 else random_rules(chance))
+            path.write_text(mutant(chance.choice(sources), chance) if i % 3
+                            else random_rules(chance))
             counts[compare(islec, path)] += 1
     print(dict(counts))
     return int(counts["disagreements"] > 0)

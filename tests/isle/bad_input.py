@@ -75,7 +75,8 @@ class Limits(Case):
     def test_the_widest_rule(self):
         row = f"(type Row (struct{' u8' * 130})) (type Table (struct{' Row' * 130}))"
         pattern = f"(Table{(' (Row' + ' 1' * 130 + ')') * 130})"
-        self.assertIn("rule_f", self.header(f"{row} (decl partial f (Table) u8) (rule (f {pattern}) 1)"))
+        rules = f"{row} (decl partial f (Table) u8) (rule (f {pattern}) 1)"
+        self.assertIn("rule_f", self.header(rules))
 
     def test_conversions_that_never_end(self):
         self.refused("(type A (enum X)) (type B (enum Y)) (decl c (B) B) (extern constructor c c)"
@@ -99,8 +100,8 @@ class Limits(Case):
         self.refused("(decl f (u8) u8)" + "(rule (f _) 1)\n" * 20_000, "overlaps")
 
     def test_many_unknown_names(self):
-        self.refused("".join(f"(decl f{i} (u8) u8) (rule (f{i} x) (g{i} x))\n" for i in range(20_000)),
-                     "unknown term")
+        rules = "".join(f"(decl f{i} (u8) u8) (rule (f{i} x) (g{i} x))\n" for i in range(20_000))
+        self.refused(rules, "unknown term")
 
     def test_many_rules_give_small_functions(self):
         rules = "".join(f"(rule (f (half {i % 50}) {i // 50}) {i % 200})\n" for i in range(10_000))
@@ -114,7 +115,8 @@ class Limits(Case):
 class Files(Case):
     def test_import_cycle(self):
         self.write("other.rules", '(import "bad.rules")')
-        self.refused('(import "other.rules")', "cycle: bad.rules imports other.rules imports bad.rules")
+        self.refused('(import "other.rules")',
+                     "cycle: bad.rules imports other.rules imports bad.rules")
         self.refused('(import "bad.rules")', "import cycle")
 
     def test_imports_too_deep(self):
@@ -149,6 +151,10 @@ class Files(Case):
             with self.subTest(name):
                 self.assertEqual(self.header(contents), expected)
 
+    def test_typographic_characters_are_named(self):
+        for character in "\u00a0\u200b\u201c\u2212\u3000\ufeff":
+            self.refused(CLEAN.replace(") n)", f") {character}n)"), rf"U\+{ord(character):04X}")
+
     def test_a_path_stays_text(self):
         path = self.write('é "*/ ??/\\\n.rules'.replace("/", "|"), CLEAN)
         self.skerry("gen", "--no-verify", "--line-directives", path, "-o", "out.hpp")
@@ -174,8 +180,8 @@ class Output(Case):
     def test_closed_pipe(self):
         reader, writer = os.pipe()
         os.close(reader)
-        done = subprocess.run([*self.command, "-"], stdout=writer, stderr=subprocess.PIPE, text=True,
-                              check=False)
+        done = subprocess.run([*self.command, "-"], stdout=writer, stderr=subprocess.PIPE,
+                              text=True, check=False)
         os.close(writer)
         self.assertEqual(done.returncode, 2)
         self.assertIn("Broken pipe", done.stderr)

@@ -109,7 +109,8 @@ def take_apart(head, datum):
     if head == "add":
         return [datum[1:], (datum[1], datum[3], datum[2])]
     if head == "less":
-        return [datum[1:], (datum[1], "true" if datum[2] == "false" else "false", datum[4], datum[3])]
+        flipped = "true" if datum[2] == "false" else "false"
+        return [datum[1:], (datum[1], flipped, datum[4], datum[3])]
     return [datum[1:]]
 
 
@@ -150,7 +151,7 @@ class Rule:
         return {text(result) for bound in ways for result in evaluate(self.result, bound)}
 
     def is_symmetric(self):
-        """Whether the matcher may leave out an order of operands that matches whenever another does."""
+        """Whether the matcher may leave out an order of operands that matches when another does."""
         return any(f"({op} " in text(("", *self.patterns)) for op in ("add", "less"))
 
 
