@@ -14,7 +14,8 @@ skerry_library(semantics
 skerry_library(verify
   SOURCES verify/abstraction.cpp verify/audit.cpp verify/bit_selection.cpp verify/cache.cpp
           verify/counterexample.cpp verify/examiner.cpp verify/gate.cpp verify/integers.cpp
-          verify/ladder.cpp verify/polynomials.cpp verify/prover.cpp verify/reals.cpp
+          verify/ladder.cpp verify/narrowing.cpp
+          verify/polynomials.cpp verify/prover.cpp verify/reals.cpp
           verify/sampler.cpp verify/solver.cpp verify/splits.cpp
   USES skerry_semantics)
 target_link_libraries(skerry_verify PRIVATE PkgConfig::Z3)

@@ -26,8 +26,8 @@ int run(std::span<char*> words) {
   const std::optional<Arguments> arguments = parse_arguments(words);
   if (!arguments) return 0;
   // Never freed: the process is about to end, and freeing a large program takes a tenth of the run.
-  static Compilation& compilation = *new Compilation(arguments->files, library_directory(),
-                                                     arguments->model);
+  static Compilation& compilation =
+      *new Compilation(arguments->files, library_directory(), arguments->model);
   std::string output;
   try {
     output = run_command(*arguments, compilation);

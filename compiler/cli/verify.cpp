@@ -26,9 +26,10 @@ class Progress {
     last_ = now;
     is_shown_ = true;
     constexpr std::size_t length = 40;
-    write_error(is_terminal_ ? fmt::format("\r[{:<{}}] {} of {}",
-                                           std::string(length * done / total, '#'), length, done, total)
-                             : fmt::format("skerry: {} of {} proofs done\n", done, total));
+    write_error(is_terminal_
+                    ? fmt::format("\r[{:<{}}] {} of {}", std::string(length * done / total, '#'),
+                                  length, done, total)
+                    : fmt::format("skerry: {} of {} proofs done\n", done, total));
   }
 
  private:
@@ -54,10 +55,12 @@ class Subject {
     Diagnostics found;
     program_.trusts_macro_specs = true;
     dsl::load(arguments.files, library_directory(), program_, found);
-    if (!found.has_errors()) model_ = std::make_unique<semantics::Model>(program_, arguments.model, found);
+    if (!found.has_errors())
+      model_ = std::make_unique<semantics::Model>(program_, arguments.model, found);
     if (!found.has_errors()) verify::check_right_sides(program_, *model_, found);
     for (const Diagnostic& error : found.all()) {
-      if (error.severity == Severity::Error) compilation.diagnostics.error(error.location, "") = error;
+      if (error.severity == Severity::Error)
+        compilation.diagnostics.error(error.location, "") = error;
     }
   }
 
@@ -101,7 +104,8 @@ verify::Report prove(const Arguments& arguments, const Subject& subject, Diagnos
 }  // namespace
 
 verify::Report prove(const Arguments& arguments, Compilation& compilation) {
-  verify::Report report = prove(arguments, Subject(arguments, compilation), compilation.diagnostics);
+  verify::Report report =
+      prove(arguments, Subject(arguments, compilation), compilation.diagnostics);
   report.is_refinement.resize(compilation.program.rules.size());
   return report;
 }
@@ -112,7 +116,8 @@ std::string verify_rules(const Arguments& arguments, Compilation& compilation) {
   for (std::size_t i = 0; i < sources.size(); ++i) {
     std::error_code ignored;
     if (std::filesystem::equivalent(sources.path(FileId(i)), arguments.sarif, ignored))
-      throw Failure(fmt::format("'{}' is a rule file; it will not be overwritten", arguments.sarif.string()));
+      throw Failure(
+          fmt::format("'{}' is a rule file; it will not be overwritten", arguments.sarif.string()));
   }
   verify::Report report;
   std::optional<std::vector<verify::Trusted>> trusted;
@@ -129,11 +134,13 @@ std::string verify_rules(const Arguments& arguments, Compilation& compilation) {
       text += fmt::format("{} obligations written to {}\n", count, arguments.smtlib.string());
     }
     report = prove(arguments, subject, diagnostics);
-    if (is_checked && arguments.trusted) trusted = verify::trusted_base(subject.program(), subject.model());
+    if (is_checked && arguments.trusted)
+      trusted = verify::trusted_base(subject.program(), subject.model());
     if (trusted) text += trusted_list(sources, *trusted);
     if (is_checked) text += summary(sources, report);
     if (arguments.model.trusts_provides)
-      text += "assumed: whatever a right side's terms provide can be satisfied (--trust-provides)\n";
+      text +=
+          "assumed: whatever a right side's terms provide can be satisfied (--trust-provides)\n";
   }
   if (!arguments.sarif.empty()) replace_file(arguments.sarif, sarif(sources, diagnostics));
   if (arguments.json) return json(sources, report, trusted, diagnostics);

@@ -168,8 +168,9 @@ std::vector<Search::Step> find_chain(const dsl::Program& program, const semantic
   for (unsigned i = 0, fired = 0; i < max_tries && fired < 3; ++i) {
     const semantics::Instances& all = model.instances[id];
     const semantics::Instance instance =
-        all.empty() ? semantics::Instance()
-                    : std::next(all.begin(), static_cast<std::ptrdiff_t>(random() % all.size()))->first;
+        all.empty()
+            ? semantics::Instance()
+            : std::next(all.begin(), static_cast<std::ptrdiff_t>(random() % all.size()))->first;
     const DatumId start =
         Builder(program, model, rule, instance, data, random).build(rule.arguments[0], {});
     if (!start) break;
@@ -206,8 +207,9 @@ void warn_of_loops(const dsl::Program& program, const semantics::Model& model, c
                                  rule.name, max_chain)
                    : fmt::format("rule '{}' can loop", rule.name));
     for (const Search::Step& step : chain | std::views::take(is_endless ? 3 : max_chain)) {
-      warning.detail += fmt::format("        '{}' turns {} into {}\n", program.rules[step.rule].name,
-                                    data.show(step.from), data.show(step.to));
+      warning.detail +=
+          fmt::format("        '{}' turns {} into {}\n", program.rules[step.rule].name,
+                      data.show(step.from), data.show(step.to));
     }
   }
 }

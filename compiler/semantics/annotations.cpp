@@ -54,8 +54,13 @@ void Annotations::add_attribute(const dsl::Program& program, const dsl::FormSynt
     if (is_skipped) skipped_rules_.insert(name);
     if (has_clause(form, "veri", "priority")) prioritised_.insert(name);
   } else if (const dsl::TermId term = find(program.term_names, name)) {
-    if (is_skipped) skipped_terms_.insert(term);
-    if (is_skipped) skipped_names_.insert(name);
+    // A helper of one rule is only a name for its right side, and its callers do not take its tags.
+    const dsl::Term& tagged = program.terms[term];
+    if (!is_skipped ||
+        (tagged.spec == nullptr && tagged.macro == nullptr && tagged.rules.size() == 1))
+      return;
+    skipped_terms_.insert(term);
+    skipped_names_.insert(name);
   }
 }
 

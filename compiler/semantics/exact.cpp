@@ -45,7 +45,9 @@ Wide divide(const Wide& a, const Wide& b) {
   return bits::negate_if(is_negative(b), floor, whole);
 }
 
-Fraction Fraction::of(const Wide& real) { return {bits::as_signed(real, half), (real >> half) + 1}; }
+Fraction Fraction::of(const Wide& real) {
+  return {bits::as_signed(real, half), (real >> half) + 1};
+}
 
 Wide Fraction::real() const {
   if (!denominator) return {};

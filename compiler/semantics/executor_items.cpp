@@ -17,10 +17,12 @@ Executor::Item Executor::fresh(dsl::SortId id, bool is_input, const Shape* shape
     if (types.empty()) throw Mistake{sort.name.location, "this IR has no types"};
     return {Value::of_type(types[shared_.choices.choose(types.size())])};
   }
-  if (sort.kind == Sort::Kind::Value || ((sort.has_fields || sort.kind == Sort::Kind::Struct) && sort.model == nullptr)) {
+  if (sort.kind == Sort::Kind::Value ||
+      ((sort.has_fields || sort.kind == Sort::Kind::Struct) && sort.model == nullptr)) {
     return {{}, &objects_.emplace_back(Object{.sort = id, .is_input = is_input})};
   }
-  return {fresh_value(shape != nullptr ? *shape : Elaborator(program_, graph_).shape(id), Path::Origin::Input)};
+  return {fresh_value(shape != nullptr ? *shape : Elaborator(program_, graph_).shape(id),
+                      Path::Origin::Input)};
 }
 
 Executor::Object& Executor::add_object(dsl::SortId sort, std::vector<Value> results,

@@ -218,6 +218,12 @@ std::optional<Executor::Item> Executor::call_by_spec(const dsl::Expression& expr
       const Expr expr = graph_[id];
       if (expr.op == Op::Equal)
         std::ranges::copy(expr.operands(), std::back_inserter(provision.candidates));
+      for (std::size_t i = 0; expr.op == Op::Equal && i < 2; ++i) {
+        const Expr side = graph_[expr.slots[i]];
+        if (side.op == Op::Convert && !is_exact(side.width))
+          provision.candidates.push_back(
+              graph_.convert(Op::Convert, expr.slots[1 - i], integer_width));
+      }
       if (std::ranges::binary_search(fixed, id)) continue;
       if (path_.is_newer(id, before) || std::ranges::count(use.modified, id) > 0)
         provision.chosen.push_back({id, graph_.constant(0, expr.width)});

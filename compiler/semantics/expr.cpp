@@ -108,6 +108,10 @@ ExprId ExprGraph::simplify(const Expr& expr) {
       if (width(a) == 1 && is_constant(b)) return is(b, 1) ? a : negate(a);
       return a == b ? truth(true) : ExprId();
     case Op::Convert:
+      if (!is_exact(expr.width) && exprs_[a].op == Op::Convert &&
+          width(exprs_[a].slots[0]) == expr.width)
+        return exprs_[a].slots[0];
+      [[fallthrough]];
     case Op::ZeroExt:
     case Op::SignExt: return expr.width == width(a) ? a : ExprId();
     case Op::Mul: return is(b, 0) ? b : is(b, 1) ? a : ExprId();

@@ -210,7 +210,8 @@ Shape complete_shape(const dsl::Program& program, const Node& model) {
   ExprGraph graph;
   Shape shape = Elaborator(program, graph).shape(model).closed();
   if (!shape.is_complete()) {
-    throw Mistake{model.location, "this model must be Bool, Int, Real, (bv WIDTH) or a struct of those"};
+    throw Mistake{model.location,
+                  "this model must be Bool, Int, Real, (bv WIDTH) or a struct of those"};
   }
   return shape;
 }

@@ -60,8 +60,10 @@ class Path {
   void tie(ExprId right_variable, ExprId left_value) { definitions_[right_variable] = left_value; }
 
   const std::vector<Choice>& choices(Side side) const { return trace(side).choices; }
-  bool has_effects(Side side) const { return !trace(side).events.empty() || !trace(side).written.empty(); }
-  
+  bool has_effects(Side side) const {
+    return !trace(side).events.empty() || !trace(side).written.empty();
+  }
+
   const std::map<ExprId, unsigned>& limits() const { return limits_; }
 
  private:
@@ -80,7 +82,7 @@ class Path {
   const dsl::Program& program_;
   ExprGraph& graph_;
   std::vector<Origin> origins_;
-  
+
   std::map<ExprId, unsigned> limits_;
   std::map<ExprId, ExprId> definitions_;
   std::vector<ExprId> assumptions_;

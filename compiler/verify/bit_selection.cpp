@@ -58,7 +58,9 @@ class Selector {
   }
 
   ExprId number(unsigned value) { return graph_.constant(value, index_width); }
-  ExprId is_below(ExprId index, unsigned limit) { return graph_.make(Op::Ult, index, number(limit)); }
+  ExprId is_below(ExprId index, unsigned limit) {
+    return graph_.make(Op::Ult, index, number(limit));
+  }
 
   ExprId resize(ExprId id, unsigned width) {
     return graph_.width(id) >= width ? graph_.extract(id, 0, width)
@@ -126,7 +128,8 @@ class Selector {
 
   ExprId read(ExprId leaf, ExprId index) {
     const unsigned n = graph_.width(leaf);
-    if (graph_.is(leaf, 0) || graph_.is(leaf, bits::ones<Wide>(n))) return graph_.extract(leaf, 0, 1);
+    if (graph_.is(leaf, 0) || graph_.is(leaf, bits::ones<Wide>(n)))
+      return graph_.extract(leaf, 0, 1);
     const ExprId place = resize(index, std::bit_width(n - 1));
     const ExprId value = graph_.extract(graph_.make(Op::Lshr, leaf, resize(place, n)), 0, 1);
     for (const Read& other : reads_) {

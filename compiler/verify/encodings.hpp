@@ -31,11 +31,14 @@ ExprId select_bits(ExprGraph& graph, ExprId formula);
 
 struct IntegerEncoding {
   ExprId formula;
-  std::map<ExprId, ExprId> origins;  // Each bit-vector variable, from its integer.
+  std::map<ExprId, ExprId> origins;  // Each variable that was replaced, from what replaced it.
 };
 
 // Bit-vectors as integers, with a wrap only where their ranges allow one.
 std::optional<IntegerEncoding> encode_as_integers(ExprGraph& graph, ExprId formula);
+
+// Integers as bit-vectors, if they are only converted to bits and compared with constants.
+std::optional<IntegerEncoding> narrow_integers(ExprGraph& graph, ExprId formula);
 
 // Integers as reals, of which it is known only that two are equal or at least 1 apart. The formula
 // must hold no bit-vectors.

@@ -171,6 +171,11 @@ class Gate {
       std::set<RuleId> used;
       for (const auto& entry : expansion.instances) used.insert(entry.first);
       for (const Obligation& o : expansion.obligations) used.insert(o.rules.begin(), o.rules.end());
+      // A path with no meaning may have ended the search before it came to the other rules.
+      if (!expansion.obligations.empty() && expansion.obligations.back().meaningless) {
+        for (const dsl::TermId term : expansion.helpers)
+          used.insert(program_.terms[term].rules.begin(), program_.terms[term].rules.end());
+      }
       for (const RuleId helper : used) {
         callers_[helper].push_back(id);
         // A helper's rule is proved by proving its callers, in whatever shard they are.

@@ -38,6 +38,12 @@ ExprId canonical(ExprGraph& graph, ExprId formula) {
   return substitute(graph, formula, renamed);
 }
 
+Solution decode(const ExprGraph& graph, const IntegerEncoding& encoding, Solution solution) {
+  for (const auto& [variable, value] : encoding.origins)
+    solution.assignment[variable] = evaluate(graph, value, solution.assignment);
+  return solution;
+}
+
 struct Features {
   bool has_hard = false;
   bool has_floats = false;
@@ -69,11 +75,7 @@ std::optional<Solution> Ladder::by_arithmetic(Rung rung, ExprId formula, unsigne
   ExprId encoded = encoding->formula;
   if (rung == Rung::Linear) encoded = abstract_hard_operations(graph_, encoded);
   if (rung == Rung::Reals) encoded = relax_to_reals(graph_, encoded);
-  Solution solution = solver_.solve(encoded, budget);
-  for (const auto& [variable, value] : encoding->origins) {
-    solution.assignment[variable] = evaluate(graph_, value, solution.assignment);
-  }
-  return solution;
+  return decode(graph_, *encoding, solver_.solve(encoded, budget));
 }
 
 std::optional<Solution> Ladder::by_cases(ExprId formula, unsigned budget, unsigned depth) {
@@ -115,6 +117,11 @@ std::optional<Solution> Ladder::step(Rung rung, ExprId formula, ExprId normal, u
 }
 
 Solution Ladder::solve(ExprId formula, unsigned budget, unsigned depth) {
+  if (const std::optional<IntegerEncoding> narrow = narrow_integers(graph_, formula)) {
+    Solution solution = decode(graph_, *narrow, solve(narrow->formula, budget, depth));
+    if (solution.answer != Answer::Satisfiable || satisfies(graph_, formula, solution.assignment))
+      return solution;
+  }
   const ExprId key = canonical(graph_, formula);
   if (unsatisfiable_.contains(key)) return {Answer::Unsatisfiable};
   const ExprId normal = normalise_polynomials(graph_, formula);

@@ -114,7 +114,8 @@ class Normaliser {
     const ExprId signs = graph_.make(Op::Ashr, a, graph_.constant(n - 1, n));
     const ExprId bias = graph_.both(signs, graph_.constant(size - 1, n));
     const ExprId shifted = graph_.make(Op::Ashr, graph_.make(Op::Add, a, bias), amount);
-    return bits::bit(divisor, n - 1) ? graph_.make(Op::Sub, graph_.constant(0, n), shifted) : shifted;
+    return bits::bit(divisor, n - 1) ? graph_.make(Op::Sub, graph_.constant(0, n), shifted)
+                                     : shifted;
   }
 
   Polynomial polynomial(ExprId id, unsigned n) {
@@ -178,6 +179,8 @@ class Normaliser {
 
 }  // namespace
 
-ExprId normalise_polynomials(ExprGraph& graph, ExprId formula) { return Normaliser(graph)(formula); }
+ExprId normalise_polynomials(ExprGraph& graph, ExprId formula) {
+  return Normaliser(graph)(formula);
+}
 
 }  // namespace skerry::verify

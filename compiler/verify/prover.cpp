@@ -98,7 +98,8 @@ Assignment Prover::shrink(const Query& query, Assignment counterexample) {
   for (unsigned pass = 0; pass < 2; ++pass) {
     for (const ExprId id : graph_.cone(broken)) {
       const unsigned width = graph_.width(id);
-      if (graph_[id].op != Op::Variable || std::ranges::any_of(landmarks(width), [&](const Wide& v) {
+      if (graph_[id].op != Op::Variable ||
+          std::ranges::any_of(landmarks(width), [&](const Wide& v) {
             return v == counterexample[id] || accept(id, v);
           })) {
         continue;
@@ -149,7 +150,8 @@ Verdict Prover::prove(const Query& query, const Obligation& obligation) {
   if (Verdict verdict = test(query, obligation); verdict.kind == Verdict::Kind::Fails)
     return verdict;
   const ExprId given = premise(query);
-  Solution solution = ladder_.solve(graph_.both(given, graph_.negate(with_witnesses(query))), budget_);
+  Solution solution =
+      ladder_.solve(graph_.both(given, graph_.negate(with_witnesses(query))), budget_);
   if (solution.answer == Answer::Satisfiable && !query.chosen.empty()) {
     if (Verdict verdict = replay(query, solution.assignment); verdict.kind == Verdict::Kind::Fails)
       return verdict;

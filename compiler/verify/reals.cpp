@@ -43,7 +43,8 @@ class Relaxation {
   ExprId translate(ExprId id) {
     Expr expr = graph_[id];
     const bool is_integer = expr.width == integer_width;
-    if (expr.op == Op::Constant) return is_integer ? graph_.convert(Op::Convert, id, real_width) : id;
+    if (expr.op == Op::Constant)
+      return is_integer ? graph_.convert(Op::Convert, id, real_width) : id;
     if (expr.op == Op::Variable) return is_integer ? graph_.fresh(real_width) : id;
     const bool is_on_integers = graph_.width(expr.operands().back()) == integer_width;
     for (ExprId& operand : expr.slots) operand = operand ? relax(operand) : operand;

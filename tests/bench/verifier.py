@@ -1,7 +1,7 @@
 """Proves Cranelift's mid-end rules, with their own annotations: verifier.py [--explain].
 
 SKERRY_VERIISLE_UNIT names a file that lists the files of Cranelift's `opt` unit as its verifier loads
-them, one a line. `--explain` lists each rule that is not proved.
+them, one a line. `--explain` lists each rule that has its specs and is not proved.
 """
 
 import os
@@ -24,14 +24,16 @@ def main() -> None:
         print("skipped: SKERRY_VERIISLE_UNIT is not set")
         sys.exit(harness.SKIPPED)
     files = [Path(line) for line in Path(unit).read_text().splitlines() if line]
-    options = ["--no-cache", "--only", "simplify", *(f"--skip-tag={tag}" for tag in TAGS)]
+    options = ["--no-cache", *(f"--skip-tag={tag}" for tag in TAGS)]
     for name, more in (("--trust-provides", ["--trust-provides"]), ("strict", [])):
         run = prove(files, *options, *more)
-        print(f"{name}: {run}; {run.report['skipped']} rules skipped for their tags; "
-              f"{run.cpu_seconds / PUBLISHED_SECONDS:.3f} of VeriISLE's published time")
-        for rule in run.report["rules"] if "--explain" in sys.argv else []:
-            if rule["state"] != "proved":
-                print(f"  {Path(rule['file']).name}:{rule['line']} {rule['reason']}")
+        failed = [rule for rule in run.report["rules"] if rule["state"] != "proved"]
+        specified = [rule for rule in failed if "has no spec" not in rule["reason"]]
+        print(f"{name}: {run}, {run.cpu_seconds / PUBLISHED_SECONDS:.3f} of VeriISLE's published time")
+        print(f"  {run.report['skipped']} rules are skipped for their tags, "
+              f"{len(failed) - len(specified)} meet a term with no spec, and {len(specified)} fail")
+        for rule in specified if "--explain" in sys.argv else []:
+            print(f"  {Path(rule['file']).name}:{rule['line']} {rule['reason']}")
 
 
 main()
