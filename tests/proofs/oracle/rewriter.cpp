@@ -33,8 +33,8 @@ Rewriter::Rewriter(const dsl::Program& program, const semantics::Model& model,
     : program_(program), model_(model), subject_(subject), operators_(program, model) {
   for (const dsl::Term& term : program.terms) {
     std::vector<RuleId>& rules = by_priority_[by_priority_.add(term.rules)];
-    std::ranges::stable_sort(rules, std::greater(),
-                             [&](RuleId id) { return program.rules[id].priority; });
+    std::ranges::sort(rules, std::greater(),
+                      [&](RuleId id) { return std::pair(program.rules[id].priority, id); });
   }
 }
 

@@ -63,8 +63,8 @@ class Rewriter {
   };
 
   Item number(const Wide& value, dsl::TypeId type = {});
-  Item open_item(dsl::SortId sort, dsl::TypeId type);
-  void open(Node& node, dsl::TermId term, const Meaning& meaning);
+  Item open_item(dsl::SortId id, dsl::TypeId type);
+  void open(Node& node, dsl::TermId id, const Meaning& meaning);
   bool open(Frame& frame, const dsl::Pattern& pattern, Node& node);
   void collect(Node& node, std::vector<const Node*>& seen);
   Step step(const Node& node);
