@@ -39,7 +39,7 @@ class Names {
   const std::string& name(dsl::SortId sort) const { return sort_names_[sort]; }
   // As it is written where the context is `C`.
   const std::string& type(dsl::SortId sort) const { return sort_types_[sort]; }
-  std::string parameter(dsl::SortId sort, std::string_view name) const;
+  std::string parameter(dsl::SortId id, std::string_view name) const;
   bool is_hosted(dsl::SortId id) const;  // The context defines it.
   bool is_dependent(dsl::SortId sort) const { return is_dependent_[sort]; }
   bool is_plain_enum(dsl::SortId sort) const;
@@ -59,19 +59,19 @@ class Names {
   // Expressions.
   std::string type_value(dsl::IrId ir, unsigned ordinal) const;
   std::string type_value(dsl::TypeId type) const;
-  std::string opcode(dsl::OperatorId op) const;
+  std::string opcode(dsl::OperatorId id) const;
   std::string variant_type(dsl::TermId variant) const;
   std::string make(dsl::TermId variant, const std::vector<std::string>& fields) const;
-  std::string literal(dsl::SortId sort, const dsl::Literal& literal) const;
+  std::string literal(dsl::SortId id, const dsl::Literal& literal) const;
   std::string constant(dsl::ConstantId id) const;
   // Between a value of a scalar sort and its bits, zero-extended in the unsigned type `word`.
-  std::string to_word(dsl::SortId sort, std::string_view word, std::string_view value) const;
+  std::string to_word(dsl::SortId id, std::string_view word, std::string_view value) const;
   std::string from_word(dsl::SortId sort, std::string_view value) const;
 
   // What a constructor returns; for a multi term, what it yields.
-  std::string result_type(dsl::TermId term) const;
+  std::string result_type(dsl::TermId id) const;
   // What an extern extractor gives when it succeeds.
-  std::string parts_type(dsl::TermId term) const;
+  std::string parts_type(dsl::TermId id) const;
 
   // The names that are spelt as macros usually are.
   std::set<std::string> macro_like() const;

@@ -71,23 +71,22 @@ struct Unit {
 
 // computations.cpp. A site's arguments are its deciding slots, then its inputs that are scalars.
 // A swap's are the operator's type variables, then its immediates.
-const Computation& site_function(Unit& unit, dsl::RuleId rule, dsl::SiteId site, bool definedness);
-const Computation& swap_function(Unit& unit, dsl::TermId op, unsigned parameter);
+const Computation& site_function(Unit& unit, dsl::RuleId rule_id, dsl::SiteId id, bool definedness);
+const Computation& swap_function(Unit& unit, dsl::TermId term_id, unsigned parameter);
 
 // right_sides.cpp.
 RightSide write_right_side(Unit& unit, dsl::RuleId rule);
 // A call of a term that has rules or an extern constructor.
-std::string constructor_call(const Unit& unit, dsl::TermId term,
-                             std::vector<std::string> arguments);
+std::string constructor_call(const Unit& unit, dsl::TermId id, std::vector<std::string> arguments);
 
 // matchers.cpp.
 // Only the first declaration of a term has default arguments.
-std::string term_signature(const Unit& unit, dsl::TermId term, bool is_first);
+std::string term_signature(const Unit& unit, dsl::TermId id, bool is_first);
 void write_matcher(Unit& unit, const match::DecisionTree& tree, Writer& out);
 
 // types.cpp. `context` is the name of the context's type.
 void write_types(const Unit& unit, Writer& out);
-void write_sort(const Unit& unit, dsl::SortId sort, std::string_view context, Writer& out);
+void write_sort(const Unit& unit, dsl::SortId id, std::string_view context, Writer& out);
 void write_operator_tables(const Unit& unit, Writer& out);
 
 // context.cpp.

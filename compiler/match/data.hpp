@@ -43,7 +43,7 @@ class Data {
   DatumId constant(dsl::ConstantId id);
   void define(dsl::ConstantId id, DatumId value) { constants_[id] = value; }
   // Works out the type of the result.
-  DatumId apply(dsl::TermId term, std::vector<DatumId> arguments);
+  DatumId apply(dsl::TermId id, std::vector<DatumId> arguments);
 
   // In the syntax of rules.
   std::string show(DatumId id) const;

@@ -40,13 +40,13 @@ class Interpreter {
 
   // These throw a `Mistake` for an extern that cannot be run, for a total term without a matching
   // rule, and for a run that does not end.
-  std::vector<Result> call(dsl::TermId term, std::span<const DatumId> arguments);
+  std::vector<Result> call(dsl::TermId id, std::span<const DatumId> arguments);
   std::vector<DatumId> evaluate(Scope& scope, const dsl::Expression& expression);
 
  private:
   class Run;
 
-  std::vector<DatumId> construct(dsl::TermId term, std::vector<DatumId> arguments);
+  std::vector<DatumId> construct(dsl::TermId id, std::vector<DatumId> arguments);
   std::vector<std::vector<DatumId>> call_extern(dsl::TermId term, bool is_extractor,
                                                 std::span<const DatumId> arguments);
   // Evaluates a graph whose variable `i` is `inputs[i]`.
