@@ -34,7 +34,7 @@ void Graph::dedicate(BlockId block) {
   std::vector<EdgeRef> leaving;
   std::ranges::copy_if(edges, std::back_inserter(leaving),
                        [&](EdgeRef edge) { return loop_before(edge) != loop_of(block); });
-  std::ranges::stable_sort(leaving, {}, loop_before);
+  std::ranges::sort(leaving, {}, [&](EdgeRef edge) { return std::pair(loop_before(edge), edge); });
   for (auto first = leaving.begin(); first != leaving.end();) {
     const LoopId loop = loop_before(*first);
     const auto last =

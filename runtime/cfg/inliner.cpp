@@ -1,4 +1,6 @@
 // Which calls to inline.
+#include <map>
+
 #include "runtime/cfg/passes.hpp"
 
 namespace skerry::cfg {
@@ -41,18 +43,18 @@ std::size_t max_inlined_size(bool is_wanted) {
 }
 
 void inline_calls(Graph& graph, Budget& budget, const FindCallee& find) {
-  // From the end of each block, so that splitting it moves each instruction once.
-  std::vector<ValueId> calls;
-  for (const ir::Block& block : graph.function().blocks) {
-    std::ranges::copy_if(block.instructions | std::views::reverse, std::back_inserter(calls),
-                         [&](ValueId id) { return graph.function()[id].is(ir::Opcode::call); });
+  // Deep loops go first. So does the end of a block, so that splitting it moves each instruction
+  // once.
+  std::map<std::uint32_t, std::vector<ValueId>, std::greater<>> calls_by_level;
+  for (const BlockId block : graph.function().blocks.ids()) {
+    for (const ValueId id : graph.function().blocks[block].instructions | std::views::reverse) {
+      if (graph.function()[id].is(ir::Opcode::call))
+        calls_by_level[graph.level(graph.loop_of(block))].push_back(id);
+    }
   }
-  std::ranges::stable_sort(calls, std::greater(), [&](ValueId call) {
-    return graph.level(graph.loop_of(graph.home(call)));
-  });
 
   std::uint64_t added_frame = 0;
-  for (const ValueId call : calls) {
+  for (const ValueId call : calls_by_level | std::views::values | std::views::join) {
     if (!graph.home(call)) continue;
     const ir::Function& function = graph.function();
     const ir::Callee& target = function.callees[ir::CalleeId(function[call].immediates[0])];
