@@ -26,7 +26,6 @@ class Builder {
           const semantics::Instance& instance, Data& data, std::mt19937& random)
       : program_(program),
         model_(model),
-        rule_(rule),
         data_(data),
         random_(random),
         types_(rule.variables.size()),
@@ -95,7 +94,6 @@ class Builder {
 
   const dsl::Program& program_;
   const semantics::Model& model_;
-  const dsl::Rule& rule_;
   Data& data_;
   std::mt19937& random_;
   Store<dsl::VariableId, dsl::TypeId> types_;

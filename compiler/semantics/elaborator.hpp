@@ -76,7 +76,7 @@ class Elaborator {
   Value arms(const dsl::Node& node, const Value& subject);
   Value fold(const dsl::Node& node);
   Value any(const dsl::Node& node);
-  Value select(ExprId condition, const Value& a, const Value& b, Location location);
+  Value select(ExprId test, const Value& a, const Value& b, Location location);
   ExprId is_variant(const Value& value, std::string_view name, Location location);
   Shape named_shape(const dsl::Node& model);
 

@@ -170,6 +170,7 @@ class Executor {
   Use begin_use(dsl::TermId id, std::vector<Item> items);
   void assume_defaults();
   ExprId require(const Use& use);
+  void ask_for_result(const Use& use, ExprId given, ExprId provided, Path::Mark before);
   dsl::TypeId likely_type(const dsl::Term& term, std::span<const Item> items, dsl::TypeId expected);
   void note_typing(const Use& use, Typings& typings, Location location);
   std::optional<std::vector<Item>> extract_by_spec(const dsl::Pattern& pattern, const Item& whole);

@@ -172,6 +172,29 @@ void Executor::note_typing(const Use& use, Typings& typings, Location location) 
   typings[{use.term, arguments}].emplace(value_of(use.items.back()).type, location);
 }
 
+// That `provided` holds for some values of the variables made since `before`, and of the state that
+// the term is free to set.
+void Executor::ask_for_result(const Use& use, ExprId given, ExprId provided, Path::Mark before) {
+  Query& query = add_side_condition(provided, fmt::format("no result satisfies what '{}' provides",
+                                                          program_.terms[use.term].name.text));
+  query.assumption = graph_.both(query.assumption, given);
+  query.candidates = {graph_.truth(true)};
+  // What an earlier clause has spoken of is no longer free.
+  const std::vector<ExprId> fixed = graph_.cone(query.assumption);
+  for (const ExprId id : graph_.cone(provided)) {
+    const Expr expr = graph_[id];
+    for (std::size_t i = 0; expr.op == Op::Equal && i < 2; ++i) {
+      query.candidates.push_back(expr.slots[i]);
+      const Expr side = graph_[expr.slots[i]];
+      if (side.op == Op::Convert && !is_exact(side.width))
+        query.candidates.push_back(graph_.convert(Op::Convert, expr.slots[1 - i], integer_width));
+    }
+    if (std::ranges::binary_search(fixed, id)) continue;
+    if (path_.is_newer(id, before) || std::ranges::count(use.modified, id) > 0)
+      query.chosen.push_back({id, graph_.constant(0, expr.width)});
+  }
+}
+
 std::optional<Executor::Item> Executor::call_by_spec(const dsl::Expression& expression,
                                                      std::vector<Item> arguments,
                                                      dsl::TypeId expected) {
@@ -207,28 +230,7 @@ std::optional<Executor::Item> Executor::call_by_spec(const dsl::Expression& expr
   if (graph_.is(rest, 0) && !widths_.empty() && !obligation_.meaningless) {
     throw WrongWidths({expression.location, fmt::format("'{}' has no result", name)});
   }
-  if (!graph_.is(rest, 1) && !shared_.trusts_provides) {
-    Query& provision =
-        add_side_condition(rest, fmt::format("no result satisfies what '{}' provides", name));
-    provision.assumption = graph_.both(provision.assumption, is_met);
-    provision.candidates = {graph_.truth(true)};
-    // What an earlier clause has spoken of is no longer free.
-    const std::vector<ExprId> fixed = graph_.cone(provision.assumption);
-    for (const ExprId id : graph_.cone(rest)) {
-      const Expr expr = graph_[id];
-      if (expr.op == Op::Equal)
-        std::ranges::copy(expr.operands(), std::back_inserter(provision.candidates));
-      for (std::size_t i = 0; expr.op == Op::Equal && i < 2; ++i) {
-        const Expr side = graph_[expr.slots[i]];
-        if (side.op == Op::Convert && !is_exact(side.width))
-          provision.candidates.push_back(
-              graph_.convert(Op::Convert, expr.slots[1 - i], integer_width));
-      }
-      if (std::ranges::binary_search(fixed, id)) continue;
-      if (path_.is_newer(id, before) || std::ranges::count(use.modified, id) > 0)
-        provision.chosen.push_back({id, graph_.constant(0, expr.width)});
-    }
-  }
+  if (!graph_.is(rest, 1) && !shared_.trusts_provides) ask_for_result(use, is_met, rest, before);
   // If this cannot hold, the query above fails. The path goes on, so that it is asked.
   path_.assume(rest);
   note_subterm(expression.location, use.items.back());

@@ -14,6 +14,23 @@ bool is_commutative(Op op) {
          op == Op::Mul || op == Op::FAdd || op == Op::FMul;
 }
 
+ExprId simplify_product(const ExprGraph& graph, const Expr& expr) {
+  const auto [a, b, c] = expr.slots;
+  if (graph.is(b, 0)) return b;
+  if (expr.op == Op::Mul) return graph.is(b, 1) ? a : ExprId();
+  return a == b || (graph.is_constant(b) && graph.is(b, bits::ones<Wide>(expr.width))) ? a
+                                                                                       : ExprId();
+}
+
+// Nothing is lost from a width to itself, or from bits to an integer and back.
+ExprId simplify_conversion(const ExprGraph& graph, const Expr& expr) {
+  const Expr& inner = graph[expr.slots[0]];
+  if (expr.width == inner.width) return expr.slots[0];
+  const bool is_round_trip = expr.op == Op::Convert && inner.op == Op::Convert &&
+                             !is_exact(expr.width) && graph.width(inner.slots[0]) == expr.width;
+  return is_round_trip ? inner.slots[0] : ExprId();
+}
+
 }  // namespace
 
 std::size_t hash_value(const Expr& expr) {
@@ -84,16 +101,12 @@ ExprId ExprGraph::fold(const Expr& expr) {
 
 ExprId ExprGraph::simplify(const Expr& expr) {
   const auto [a, b, c] = expr.slots;
-  const auto is_ones = [&](ExprId id) {
-    return is_constant(id) && value(id) == bits::ones<Wide>(expr.width);
-  };
   switch (expr.op) {
     case Op::Not: return exprs_[a].op == Op::Not ? exprs_[a].slots[0] : ExprId();
     case Op::And:
-      if (is(b, 0)) return b;
-      return a == b || is_ones(b) ? a : ExprId();
+    case Op::Mul: return simplify_product(*this, expr);
     case Op::Or:
-      if (is_ones(b)) return b;
+      if (is_constant(b) && is(b, bits::ones<Wide>(expr.width))) return b;
       return a == b || is(b, 0) ? a : ExprId();
     case Op::Xor:
     case Op::Add:
@@ -108,13 +121,8 @@ ExprId ExprGraph::simplify(const Expr& expr) {
       if (width(a) == 1 && is_constant(b)) return is(b, 1) ? a : negate(a);
       return a == b ? truth(true) : ExprId();
     case Op::Convert:
-      if (!is_exact(expr.width) && exprs_[a].op == Op::Convert &&
-          width(exprs_[a].slots[0]) == expr.width)
-        return exprs_[a].slots[0];
-      [[fallthrough]];
     case Op::ZeroExt:
-    case Op::SignExt: return expr.width == width(a) ? a : ExprId();
-    case Op::Mul: return is(b, 0) ? b : is(b, 1) ? a : ExprId();
+    case Op::SignExt: return simplify_conversion(*this, expr);
     case Op::Extract: return simplify_extract(expr);
     default: return {};
   }

@@ -22,7 +22,7 @@ struct SiteCode {
 
 // Throws a `Mistake` if the site is ill typed under this key.
 SiteCode elaborate_site(const dsl::Program& program, const Meanings& meanings,
-                        const dsl::Rule& rule, dsl::SiteId site, SiteKey key);
+                        const dsl::Rule& rule, dsl::SiteId id, SiteKey key);
 
 // An operator as evaluators run it: each choice takes its default, and no operand is poison.
 // `other` supplies every other input.
