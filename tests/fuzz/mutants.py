@@ -104,13 +104,18 @@ def roots_for(rules: RuleSet, rule: Rule) -> list[Rule]:
     callers = [other for other in rules.roots if rule.term in rules.terms_of([other])]
     random.Random(rule.name).shuffle(callers)
     chosen: list[Rule] = []
+    roots = []
     for caller in sorted(callers, key=lambda other: len(rules.above(other))):
         with saved(rules.program(roots_for(rules, caller), rule, rule.body)) as path:
             if ask_oracle(path, 0, 200)[0] != "unreached":
                 chosen.append(caller)
-        if len(chosen) == CALLERS:
-            break
-    return list(dict.fromkeys(root for caller in chosen for root in roots_for(rules, caller)))
+        roots = list(dict.fromkeys(root for other in chosen for root in roots_for(rules, other)))
+        # Each alternative of a pattern needs a caller that reaches it.
+        with saved(rules.program(roots, rule, rule.body)) as path:
+            has_alternatives = "or" in heads(rule.body)
+            if len(chosen) >= CALLERS and not (has_alternatives and prove(path) == "vacuous"):
+                break
+    return roots
 
 
 def judge(mutant: Mutant, prover: Prover, bits: int) -> Finding:

@@ -358,7 +358,8 @@ const Meaning& Rewriter::meaning_for(const dsl::Term& term, std::span<const Item
 }
 
 Item Rewriter::emit(const Meaning& meaning, std::vector<Item> arguments) {
-  Node& node = made_.nodes.emplace_back(Node{{}, &meaning, std::move(arguments), {}});
+  const dsl::TermId term = meaning.op ? program_.operators[meaning.op].term : dsl::TermId();
+  Node& node = made_.nodes.emplace_back(Node{term, &meaning, std::move(arguments), {}});
   for (const semantics::Value& result : meaning.results)
     node.results.push_back(number(0, result.type));
   right_.push_back(step(node));
