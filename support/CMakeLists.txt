@@ -1,3 +1,4 @@
-skerry_library(support SOURCES cycles.cpp diagnostics.cpp files.cpp integer.cpp source.cpp threads.cpp
-               USES Threads::Threads)
+skerry_library(support
+  SOURCES cycles.cpp diagnostics.cpp files.cpp integer.cpp source.cpp threads.cpp
+  USES Threads::Threads)
 skerry_library(command_line SOURCES command_line.cpp USES skerry_support Boost::program_options)

@@ -1,7 +1,7 @@
 """Proves Cranelift's mid-end rules, with their own annotations: verifier.py [--explain].
 
-SKERRY_VERIISLE_UNIT names a file that lists the files of Cranelift's `opt` unit as its verifier loads
-them, one a line. `--explain` lists each rule that has its specs and is not proved.
+SKERRY_VERIISLE_UNIT names a file that lists the files of Cranelift's `opt` unit as its verifier
+loads them, one a line. `--explain` lists each rule that has its specs and is not proved.
 """
 
 import os
@@ -29,7 +29,8 @@ def main() -> None:
         run = prove(files, *options, *more)
         failed = [rule for rule in run.report["rules"] if rule["state"] != "proved"]
         specified = [rule for rule in failed if "has no spec" not in rule["reason"]]
-        print(f"{name}: {run}, {run.cpu_seconds / PUBLISHED_SECONDS:.3f} of VeriISLE's published time")
+        share = run.cpu_seconds / PUBLISHED_SECONDS
+        print(f"{name}: {run}, {share:.3f} of VeriISLE's published time")
         print(f"  {run.report['skipped']} rules are skipped for their tags, "
               f"{len(failed) - len(specified)} meet a term with no spec, and {len(specified)} fail")
         for rule in specified if "--explain" in sys.argv else []:
