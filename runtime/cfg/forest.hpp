@@ -78,6 +78,35 @@ class Membership {
   Store<Member, Link> links_;
 };
 
+// Tells whether one node is above another in constant time, in a tree that does not change
+// meanwhile. Each subtree has a range of consecutive numbers.
+template <class Node>
+class Subtrees {
+ public:
+  // `size` is above every id in the tree.
+  Subtrees(const Membership<Node>& tree, Node root, std::size_t size) : ranges_(size) {
+    const std::vector<Node> nodes = tree.subtree(root);
+    for (const Node node : nodes | std::views::drop(1) | std::views::reverse) {
+      ranges_[node].start = ranges_[tree.owner(node)].size;
+      ranges_[tree.owner(node)].size += ranges_[node].size;
+    }
+    for (const Node node : nodes | std::views::drop(1))
+      ranges_[node].start += ranges_[tree.owner(node)].start;
+  }
+
+  bool contains(Node above, Node below) const {
+    return ranges_[below].start - ranges_[above].start < ranges_[above].size;
+  }
+
+ private:
+  struct Range {
+    std::uint32_t start = 0;
+    std::uint32_t size = 1;
+  };
+
+  Store<Node, Range> ranges_;
+};
+
 // Searches the ancestors of a node in logarithmic time, in a tree that does not change meanwhile.
 // Each node has one shortcut, and their lengths go as the digits of skew-binary numbers do (Myers,
 // 1983).

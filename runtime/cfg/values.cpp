@@ -140,9 +140,7 @@ class Graph::Closer {
 
   bool contains(LoopId loop, BlockId block) const {
     if (!outer_loops_ || loop == LoopForest::root) return graph_.contains(loop, block);
-    return loop == outer_loops_->highest(graph_.loop_of(block), [&](LoopId outer) {
-      return graph_.level(outer) >= graph_.level(loop);
-    });
+    return outer_loops_->contains(loop, graph_.loop_of(block));
   }
 
   ValueId outside_loops(ValueId value, BlockId user) {
@@ -195,7 +193,7 @@ class Graph::Closer {
 
   Graph& graph_;
   std::vector<BlockId> region_;  // Sorted.
-  std::optional<Ancestors<LoopId>> outer_loops_;
+  std::optional<Subtrees<LoopId>> outer_loops_;
   std::optional<Ancestors<BlockId>> dominators_;
   boost::unordered_flat_map<std::uint64_t, BlockId> frontiers_;   // By loop and block.
   boost::unordered_flat_map<std::uint64_t, ValueId> parameters_;  // By value and block.

@@ -24,7 +24,20 @@ class Dominance {
       for (const Edge& edge : function.blocks[order[i]].successors)
         predecessors[positions_[edge.target]].push_back(i);
     }
-    number(find_parents(predecessors));
+    // One round is enough if every edge back leads to a dominator. A second would walk each loop.
+    std::vector<std::size_t> parents(order.size(), unreached);
+    parents[0] = 0;
+    improve(parents, predecessors);
+    number(parents);
+    for (std::size_t i = 0; i < order.size(); ++i) {
+      const auto is_forward_or_back = [&](std::size_t from) {
+        return from < i || dominates(order[i], order[from]);
+      };
+      if (std::ranges::all_of(predecessors[i], is_forward_or_back)) continue;
+      for (bool changed = true; changed;) changed = improve(parents, predecessors);
+      number(parents);
+      break;
+    }
   }
 
   bool is_reachable(BlockId block) const { return positions_[block] != unreached; }
@@ -58,10 +71,9 @@ class Dominance {
     return order;
   }
 
-  static std::vector<std::size_t> find_parents(
-      const std::vector<std::vector<std::size_t>>& predecessors) {
-    std::vector<std::size_t> parents(predecessors.size(), unreached);
-    parents[0] = 0;
+  // One round. Returns whether it changed anything.
+  static bool improve(std::vector<std::size_t>& parents,
+                      const std::vector<std::vector<std::size_t>>& predecessors) {
     const auto meet = [&](std::size_t a, std::size_t b) {
       while (a != b) {
         std::size_t& later = a > b ? a : b;
@@ -69,16 +81,15 @@ class Dominance {
       }
       return a;
     };
-    for (bool changed = true; std::exchange(changed, false);) {
-      for (std::size_t i = 1; i < parents.size(); ++i) {
-        std::size_t parent = unreached;
-        for (const std::size_t from : predecessors[i]) {
-          if (parents[from] != unreached) parent = parent == unreached ? from : meet(parent, from);
-        }
-        changed |= std::exchange(parents[i], parent) != parent;
+    bool changed = false;
+    for (std::size_t i = 1; i < parents.size(); ++i) {
+      std::size_t parent = unreached;
+      for (const std::size_t from : predecessors[i]) {
+        if (parents[from] != unreached) parent = parent == unreached ? from : meet(parent, from);
       }
+      changed |= std::exchange(parents[i], parent) != parent;
     }
-    return parents;
+    return changed;
   }
 
   // Gives each subtree a range of consecutive numbers.
