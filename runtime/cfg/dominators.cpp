@@ -72,21 +72,9 @@ DominatorTree find_dominators(const DepthFirstSearch& search, const Predecessors
 
 DominanceOrder::DominanceOrder(const DominatorTree& tree, const DepthFirstSearch& search,
                                std::size_t block_count)
-    : blocks_(search.postorder.size()), spans_(block_count) {
-  for (const BlockId block : search.postorder) {
-    ++spans_[block].size;
-    if (const BlockId parent = tree.owner(block)) spans_[parent].size += spans_[block].size;
-  }
-  // Each size is counted up again, and meanwhile says where the block's next child goes.
-  for (const BlockId block : search.postorder | std::views::reverse) {
-    Span& span = spans_[block];
-    if (const BlockId parent = tree.owner(block)) {
-      span.first = spans_[parent].first + spans_[parent].size;
-      spans_[parent].size += span.size;
-    }
-    span.size = 1;
-    blocks_[span.first] = block;
-  }
+    : blocks_(search.postorder.size()),
+      subtrees_(tree, search.postorder | std::views::reverse, block_count) {
+  for (const BlockId block : search.postorder) blocks_[position(block)] = block;
 }
 
 }  // namespace skerry::cfg

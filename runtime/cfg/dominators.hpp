@@ -24,22 +24,15 @@ class DominanceOrder {
                  std::size_t block_count);
 
   std::span<const BlockId> blocks() const { return blocks_; }
-  bool is_reachable(BlockId block) const { return spans_[block].size != 0; }
+  bool is_reachable(BlockId block) const { return subtrees_.has(block); }
   // A block comes after its dominators.
-  std::uint32_t position(BlockId block) const { return spans_[block].first; }
+  std::uint32_t position(BlockId block) const { return subtrees_.position(block); }
   // Whether every path to `below`, which is reachable, meets `above`. A block dominates itself.
-  bool dominates(BlockId above, BlockId below) const {
-    return spans_[below].first - spans_[above].first < spans_[above].size;
-  }
+  bool dominates(BlockId above, BlockId below) const { return subtrees_.contains(above, below); }
 
  private:
-  struct Span {
-    std::uint32_t first = 0;
-    std::uint32_t size = 0;
-  };
-
   std::vector<BlockId> blocks_;
-  Store<BlockId, Span> spans_;
+  Subtrees<BlockId> subtrees_;
 };
 
 }  // namespace skerry::cfg

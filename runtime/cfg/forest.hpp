@@ -83,17 +83,28 @@ class Membership {
 template <class Node>
 class Subtrees {
  public:
-  // `size` is above every id in the tree.
-  Subtrees(const Membership<Node>& tree, Node root, std::size_t size) : ranges_(size) {
-    const std::vector<Node> nodes = tree.subtree(root);
-    for (const Node node : nodes | std::views::drop(1) | std::views::reverse) {
-      ranges_[node].start = ranges_[tree.owner(node)].size;
-      ranges_[tree.owner(node)].size += ranges_[node].size;
+  // `nodes` has each node of the tree after its parent, and gives the order of siblings. `size` is
+  // above every id.
+  template <class Nodes>
+  Subtrees(const Membership<Node>& tree, const Nodes& nodes, std::size_t size) : ranges_(size) {
+    for (const Node node : nodes | std::views::reverse) {
+      ++ranges_[node].size;
+      if (const Node parent = tree.owner(node)) ranges_[parent].size += ranges_[node].size;
     }
-    for (const Node node : nodes | std::views::drop(1))
-      ranges_[node].start += ranges_[tree.owner(node)].start;
+    // Each size is counted up again, and meanwhile says where the node's next child goes.
+    for (const Node node : nodes) {
+      Range& range = ranges_[node];
+      if (const Node parent = tree.owner(node)) {
+        range.start = ranges_[parent].start + ranges_[parent].size;
+        ranges_[parent].size += range.size;
+      }
+      range.size = 1;
+    }
   }
 
+  bool has(Node node) const { return ranges_[node].size != 0; }
+  // In preorder.
+  std::uint32_t position(Node node) const { return ranges_[node].start; }
   bool contains(Node above, Node below) const {
     return ranges_[below].start - ranges_[above].start < ranges_[above].size;
   }
@@ -101,7 +112,7 @@ class Subtrees {
  private:
   struct Range {
     std::uint32_t start = 0;
-    std::uint32_t size = 1;
+    std::uint32_t size = 0;
   };
 
   Store<Node, Range> ranges_;

@@ -5,8 +5,7 @@
 // - The dominator tree and the loop forest are exact.
 // - A value is used only inside the loop that defines it. It leaves as an argument.
 // - A header has two predecessors: its preheader, which has no other successor, and its latch,
-// which
-//   is in no inner loop.
+//   which is in no inner loop.
 // - All the predecessors of a loop's exit are in that loop.
 //
 // Each edit repairs only what it touched. In an irreducible graph an edit can make a loop out of

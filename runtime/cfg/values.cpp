@@ -70,7 +70,8 @@ class Graph::Closer {
 
   // Across a whole function, a use may be very far from its loop. It then pays to index the trees.
   void close_all_loops() {
-    outer_loops_.emplace(graph_.flow_.loops.nesting, LoopForest::root, graph_.levels_.size());
+    const Membership<LoopId>& nesting = graph_.flow_.loops.nesting;
+    outer_loops_.emplace(nesting, nesting.subtree(LoopForest::root), graph_.levels_.size());
     for (const BlockId block : graph_.function_.blocks.ids()) close_loops(block);
   }
 
