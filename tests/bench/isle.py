@@ -5,7 +5,6 @@ Cranelift's compilation units, which lists its files, one a line. `matcher` also
 """
 
 import os
-import resource
 import shutil
 import sys
 import tempfile
@@ -43,14 +42,10 @@ class Cost:
 
 def measure_once(command: Command, stdin: str) -> Cost:
     # A child of this process would start with its peak memory. One of GNU time does not.
-    before = children_seconds()
+    before = harness.children_seconds()
     done = harness.run("/usr/bin/time", "-f", "%M", *command, input=stdin)
-    return Cost(children_seconds() - before, int(done.stderr.split()[-1]) / 1024, done.stdout)
-
-
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    seconds = harness.children_seconds() - before
+    return Cost(seconds, int(done.stderr.split()[-1]) / 1024, done.stdout)
 
 
 def measure(commands: Sequence[Command], runs: int, stdin: str = "") -> list[Cost]:

@@ -1,6 +1,7 @@
 """What the script tests and the benchmarks share: where things are, and how to run them."""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -25,6 +26,12 @@ def run(*command: object, status: int | None = 0, timeout: float = 600, **option
         raise AssertionError(f"{' '.join(words)} exited with {done.returncode}, not {status}:\n"
                              f"{done.stdout[-4000:]}{done.stderr[-8000:]}")
     return done
+
+
+def children_seconds() -> float:
+    """The processor time of the commands that have been run so far."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def public_data(folder: str) -> Path:

@@ -1,7 +1,6 @@
 """One timed run of `skerry verify`, for the benchmarks."""
 
 import json
-import os
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -29,13 +28,8 @@ class Run:
                 f"{self.cpu_seconds:.2f} s of CPU")
 
 
-def cpu_seconds() -> float:
-    times = os.times()
-    return times.children_user + times.children_system
-
-
 def prove(files: Sequence[Path], *options: object) -> Run:
-    start, used = time.monotonic(), cpu_seconds()
+    start, used = time.monotonic(), harness.children_seconds()
     done = harness.run(harness.SKERRY, "verify", *files, "--json", *options, status=None,
                        timeout=3600)
-    return Run(json.loads(done.stdout), time.monotonic() - start, cpu_seconds() - used)
+    return Run(json.loads(done.stdout), time.monotonic() - start, harness.children_seconds() - used)
