@@ -12,6 +12,12 @@ target_link_libraries(skerry_llvm_headers INTERFACE LLVM)
 # The folder of each instruction set. It defines `skerry::isa::NAME::target` in skerry_NAME.
 set(SKERRY_ISAS x86_64)
 
+set(SKERRY_TARGETS ".*" CACHE STRING "The instruction sets to build, as a regular expression")
+list(FILTER SKERRY_ISAS INCLUDE REGEX "^(${SKERRY_TARGETS})$")
+if(NOT SKERRY_ISAS)
+  message(FATAL_ERROR "SKERRY_TARGETS matches no instruction set")
+endif()
+
 add_subdirectory(lower)
 foreach(isa IN LISTS SKERRY_ISAS)
   add_subdirectory(${isa})
