@@ -96,6 +96,10 @@ class Reader {
         out.extension = AbiParameter::Extension::Sign;
       } else if (in_.accept("sret")) {
         out.is_struct_return = true;
+      } else if (in_.accept("joined")) {
+        out.is_joined = true;
+      } else if (in_.accept("unnamed")) {
+        out.is_unnamed = true;
       } else if (in_.accept("sarg")) {
         in_.expect("(");
         out.struct_size = size("a struct's size", max_slot_size);

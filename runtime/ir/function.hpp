@@ -84,6 +84,8 @@ struct AbiParameter {
   // If not 0, this is a pointer to a struct of so many bytes that is passed by value: `sarg(N)`.
   std::uint32_t struct_size = 0;
   bool is_struct_return = false;  // `sret`: where the callee puts a large result.
+  bool is_joined = false;         // `joined`: part of the same array as the parameter before it.
+  bool is_unnamed = false;        // `unnamed`: an argument that the callee's `...` stands for.
 
   friend bool operator==(const AbiParameter&, const AbiParameter&) = default;
 };

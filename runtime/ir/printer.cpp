@@ -19,6 +19,8 @@ std::string parameter_list(std::span<const AbiParameter> parameters) {
     if (parameter.extension == AbiParameter::Extension::Sign) out += " sext";
     if (parameter.struct_size != 0) out += fmt::format(" sarg({})", parameter.struct_size);
     if (parameter.is_struct_return) out += " sret";
+    if (parameter.is_joined) out += " joined";
+    if (parameter.is_unnamed) out += " unnamed";
   }
   return out;
 }
