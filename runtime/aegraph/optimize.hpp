@@ -1,6 +1,9 @@
 // The mid-end: rewriting, value numbering, code motion and dead-code elimination, in one walk.
 #pragma once
 
+#include <functional>
+
+#include "runtime/aegraph/machine.hpp"
 #include "runtime/aegraph/rewriter.hpp"
 #include "runtime/cfg/graph.hpp"
 #include "runtime/ir/function.hpp"
@@ -11,6 +14,9 @@ struct Options {
   Rules rules = shipped_rules;
   Limits limits{};
   Statistics* statistics = nullptr;  // If given, it is added to.
+  Machine machine{};
+  // If given, these are tried after `rules`.
+  std::function<bool(Rewriter&, NodeId, skerry_1::Yield<Rewrite>)> extra_rules{};
 };
 
 // Gives the graph new code. Its blocks, edges, dominators and loops stay as they are.

@@ -191,6 +191,7 @@ class Reader {
     Global out;
     out.symbol.is_colocated = in_.accept("colocated");
     out.is_thread_local = in_.accept("tls");
+    out.is_alias = in_.accept("alias");
     out.symbol.name = in_.symbol();
     if (offset() != 0) return std::nullopt;
     return function_.globals.add(std::move(out)).index();
@@ -333,10 +334,25 @@ class Reader {
     in_.expected(fmt::format("a condition: {}", fmt::join(names, ", ")));
   }
 
+  // A number among the flags, such as `tag7`. False if something else is next.
+  bool numbered_flag(std::string_view name, Immediate mask, unsigned shift, Immediate& bits) {
+    if (!in_.sees_numbered(name)) return false;
+    const Numbered given = in_.numbered(name);
+    if (given.number > mask >> shift)
+      throw Mistake{given.location, fmt::format("a {} is at most {}", name, mask >> shift)};
+    bits = (bits & ~mask) | Immediate{given.number} << shift;
+    return true;
+  }
+
   Immediate flags() {
+    using namespace memory_flag;
     const std::span<const std::string_view> names = keywords(Field::Flags);
     Immediate bits = 0;
     while (!in_.peek_word().empty() && !in_.sees_numbered("v") && !in_.sees_numbered("ss")) {
+      if (numbered_flag("tag", tag, tag_shift, bits) ||
+          numbered_flag("field", field, field_shift, bits)) {
+        continue;
+      }
       const std::string_view word = in_.peek_word();
       if (const auto found = std::ranges::find(names, word); found != names.end()) {
         bits |= Immediate{1} << (found - names.begin());

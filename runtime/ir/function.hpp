@@ -43,6 +43,12 @@ inline constexpr Immediate readonly = 16;
 inline constexpr Immediate can_move = 32;
 // The access is never dropped, merged, repeated or moved past another such access.
 inline constexpr Immediate is_volatile = 64;
+// Above those eight bits, two numbers say what kind of memory it is, or else are 0. Two accesses
+// promise not to overlap if both have a tag and these differ, and likewise for their fields.
+inline constexpr unsigned tag_shift = 8;
+inline constexpr unsigned field_shift = 16;
+inline constexpr Immediate tag = Immediate{0xff} << tag_shift;
+inline constexpr Immediate field = Immediate{0xffff} << field_shift;
 }  // namespace memory_flag
 
 struct Node {
@@ -117,6 +123,7 @@ struct Callee {
 struct Global {
   Symbol symbol;
   bool is_thread_local = false;
+  bool is_alias = false;  // It may be another name for what a second global names.
 };
 
 class Function {
@@ -171,6 +178,16 @@ class Function {
 
   // A function with this one's name, signature and declarations, and no blocks.
   Function without_body() const;
+  // Exchanges blocks and values with another function, and keeps the rest.
+  void swap_body(Function& other) {
+    std::swap(blocks, other.blocks);
+    std::swap(nodes_, other.nodes_);
+    std::swap(operands_, other.operands_);
+  }
+  void reserve(std::size_t values, std::size_t operands) {
+    nodes_.reserve(values);
+    operands_.reserve(operands);
+  }
   // The instructions that are in blocks.
   std::size_t instruction_count() const;
 

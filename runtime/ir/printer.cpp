@@ -90,8 +90,9 @@ class Printer {
     }
     for (const GlobalId id : function_.globals.ids()) {
       const Global& global = function_.globals[id];
-      write("    gv{} = symbol {}{}{}\n", id.index(), reach(global.symbol),
-            global.is_thread_local ? "tls " : "", symbol_text(global.symbol.name));
+      write("    gv{} = symbol {}{}{}{}\n", id.index(), reach(global.symbol),
+            global.is_thread_local ? "tls " : "", global.is_alias ? "alias " : "",
+            symbol_text(global.symbol.name));
     }
     for (const SignatureId id : function_.signatures.ids())
       write("    sig{} = {}\n", id.index(), ir::print(function_.signatures[id]));
@@ -168,17 +169,23 @@ class Printer {
     }
   }
 
+  void flags(Immediate bits) {
+    using namespace memory_flag;
+    const std::span<const std::string_view> names = keywords(Field::Flags);
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if ((bits >> i & 1) != 0) write(" {}", names[i]);
+    }
+    if ((bits & tag) != 0) write(" tag{}", (bits & tag) >> tag_shift);
+    if ((bits & field) != 0) write(" field{}", (bits & field) >> field_shift);
+  }
+
   void immediate(const Block& block, const Node& node, Field field, Immediate bits) {
     const std::span<const std::string_view> names = keywords(field);
     switch (field) {
       case Field::Constant: return write(" {}", literal_text(bits, node.type));
       case Field::IntCondition:
       case Field::FloatCondition: return write(" {}", bits < names.size() ? names[bits] : "?");
-      case Field::Flags:
-        for (std::size_t i = 0; i < names.size(); ++i) {
-          if ((bits >> i & 1) != 0) write(" {}", names[i]);
-        }
-        return;
+      case Field::Flags: return flags(bits);
       case Field::Offset:
         if (bits != 0) write("{:+}", static_cast<std::int32_t>(bits));
         return;

@@ -218,7 +218,7 @@ class Verifier {
       case Field::Constant: return low_bits(~U128{0}, clif::width_of(node.type));
       case Field::IntCondition:
       case Field::FloatCondition: return keywords(field).size() - 1;
-      case Field::Flags: return low_bits(~U128{0}, keywords(field).size());
+      case Field::Flags: return 0xffff'ffff;
       case Field::TrapCode: return 0xff;
       case Field::Offset:
       case Field::Label:
@@ -242,6 +242,8 @@ class Verifier {
       if (field == Field::Label && bits >= block.successors.size())
         return fault("a label names no successor");
       if (field == Field::Label) ++labels;
+      if (field == Field::Flags && (bits & 0xff) >> keywords(field).size() != 0)
+        return fault("an immediate is out of range");
       if (field == Field::Flags && (~bits & (memory_flag::big | memory_flag::little)) == 0)
         fault("an access cannot be both big and little");
       if (field == Field::Global &&
