@@ -58,6 +58,14 @@ po::options_description describe(std::string_view command) {
   return options;
 }
 
+constexpr CommandLine line = {
+    "skerry-cc", SKERRY_VERSION,
+    "skerry-cc compiles C, LLVM IR and CLIF with proved rules.\n\n"
+    "Usage: skerry-cc COMMAND FILE [OPTION...]\n"
+    "       skerry-cc [-c|-S|-E] [-o FILE] [FLAG...] FILE...   as cc, for make CC=skerry-cc\n"
+    "FILE ends in .c, .ll, .bc or .clif.",
+    commands, describe};
+
 template <class Value>
 Value get(const po::variables_map& values, const char* name) {
   return values.count(name) > 0 ? values[name].as<Value>() : Value();
@@ -87,43 +95,7 @@ void read_passes(const po::variables_map& values, Arguments& out) {
   }
 }
 
-void check(Arguments& out) {
-  const std::string kind = out.kind();
-  if (kind != ".c" && kind != ".ll" && kind != ".bc" && kind != ".clif")
-    throw Failure(fmt::format("'{}' does not end in .c, .ll, .bc or .clif", out.file.string()));
-  if (out.interpret && kind != ".clif") throw Failure("--interpret needs a .clif file");
-  if (!out.program_arguments.empty() && (out.command != "run" || kind == ".clif"))
-    throw Failure("only a program that is run takes arguments after '--'");
-  if (out.output.empty() && out.command == "compile" && !out.assembly)
-    throw Failure("compile needs -o FILE");
-  if (out.output.empty()) out.output = "-";
-  if (std::error_code ignored; std::filesystem::equivalent(out.file, out.output, ignored))
-    throw Failure(fmt::format("the output would replace the input '{}'", out.file.string()));
-}
-
-}  // namespace
-
-std::string Arguments::kind() const {
-  const std::string extension = file.extension().string();
-  // A capital C means C++.
-  return extension == ".C" ? extension : boost::to_lower_copy(extension);
-}
-
-std::optional<Arguments> parse_arguments(std::span<char*> words) {
-  const CommandLine line = {"skerry-cc", SKERRY_VERSION,
-                            "skerry-cc compiles C, LLVM IR and CLIF with proved rules.\n\n"
-                            "Usage: skerry-cc COMMAND FILE [OPTION...]\n"
-                            "FILE ends in .c, .ll, .bc or .clif.",
-                            commands, describe};
-  const auto divider = std::ranges::find(words, std::string_view("--"));
-  const std::optional<CommandLine::Given> given = line.read({words.begin(), divider});
-  if (!given) return std::nullopt;
-  const po::variables_map& values = given->options;
-  Arguments out;
-  out.command = given->command;
-  if (given->files.size() != 1)
-    throw Failure(fmt::format("{} needs one file, not {}", out.command, given->files.size()));
-  out.file = given->files[0];
+void read_options(const po::variables_map& values, Arguments& out) {
   out.output = get<std::string>(values, "output");
   for (const std::string& level : get<Words>(values, "-O")) {
     if (level.size() != 1 || level[0] < '0' || level[0] > '3')
@@ -142,6 +114,68 @@ std::optional<Arguments> parse_arguments(std::span<char*> words) {
   out.assembly = values.count("-S") > 0;
   out.clang_flags = passed_on(values, {"-I", "-D"});
   out.linker_flags = passed_on(values, {"-L", "-l"});
+}
+
+void check(Arguments& out) {
+  const std::string kind = out.kind();
+  if (!out.is_source())
+    throw Failure(fmt::format("'{}' does not end in .c, .ll, .bc or .clif", out.file.string()));
+  if (out.interpret && kind != ".clif") throw Failure("--interpret needs a .clif file");
+  if (!out.program_arguments.empty() && (out.command != "run" || kind == ".clif"))
+    throw Failure("only a program that is run takes arguments after '--'");
+  if (out.output.empty() && out.command == "compile" && !out.assembly)
+    throw Failure("compile needs -o FILE");
+  if (out.output.empty()) out.output = "-";
+  expect_distinct(out.file, out.output);
+}
+
+}  // namespace
+
+std::string Arguments::kind() const {
+  const std::string extension = file.extension().string();
+  // A capital C means C++.
+  return extension == ".C" ? extension : boost::to_lower_copy(extension);
+}
+
+bool Arguments::is_source() const {
+  const std::string extension = kind();
+  return extension == ".c" || extension == ".ll" || extension == ".bc" || extension == ".clif";
+}
+
+void expect_distinct(const std::filesystem::path& input, const std::filesystem::path& output) {
+  if (std::error_code ignored; std::filesystem::equivalent(input, output, ignored))
+    throw Failure(fmt::format("the output would replace the input '{}'", input.string()));
+}
+
+std::optional<unsigned> values_of_option(const std::string& name) {
+  if (name.empty()) return std::nullopt;
+  const po::options_description options = describe("compile");
+  const po::option_description* found = options.find_nothrow(name, /*approx=*/false);
+  if (found == nullptr) return std::nullopt;
+  return found->semantic()->min_tokens();
+}
+
+std::optional<Arguments> parse_compile_options(Words words) {
+  Arguments out;
+  out.command = "compile";
+  std::vector<char*> pointers = {out.command.data()};
+  for (std::string& word : words) pointers.push_back(word.data());
+  const std::optional<CommandLine::Given> given = line.read(pointers);
+  if (!given) return std::nullopt;
+  read_options(given->options, out);
+  return out;
+}
+
+std::optional<Arguments> parse_arguments(std::span<char*> words) {
+  const auto divider = std::ranges::find(words, std::string_view("--"));
+  const std::optional<CommandLine::Given> given = line.read({words.begin(), divider});
+  if (!given) return std::nullopt;
+  Arguments out;
+  out.command = given->command;
+  if (given->files.size() != 1)
+    throw Failure(fmt::format("{} needs one file, not {}", out.command, given->files.size()));
+  out.file = given->files[0];
+  read_options(given->options, out);
   if (divider != words.end()) out.program_arguments.assign(divider + 1, words.end());
   check(out);
   return out;

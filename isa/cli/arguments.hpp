@@ -31,9 +31,19 @@ struct Arguments {
 
   // The file's extension, such as ".clif".
   std::string kind() const;
+  // Whether it is of a kind that goes through the rules.
+  bool is_source() const;
 };
 
 // Empty if it printed help or the version. Throws `Failure`.
 std::optional<Arguments> parse_arguments(std::span<char*> words);
+
+// The same for options of `compile` alone. The caller gives the file and the output.
+std::optional<Arguments> parse_compile_options(std::vector<std::string> words);
+// How many values follow `--NAME`, if that is an option of `compile`.
+std::optional<unsigned> values_of_option(const std::string& name);
+
+// Throws `Failure` if they are one file.
+void expect_distinct(const std::filesystem::path& input, const std::filesystem::path& output);
 
 }  // namespace skerry::cc

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "isa/cli/inlining.hpp"
+#include "isa/cli/like_cc.hpp"
 #include "isa/cli/pipeline.hpp"
 #include "isa/cli/run_lines.hpp"
 #include "isa/cli/tools.hpp"
@@ -39,7 +40,7 @@ void run_program(const Arguments& arguments, Program& program) {
   words.insert(words.begin(), scratch.path() / "program");
   replace_file(object, bytes);
   link(arguments, {object}, words[0]);
-  if (const Exit exit = execute(words); !exit.is_success())
+  if (const Exit exit = execute_on(*arguments.target, words); !exit.is_success())
     throw Rejection(
         fmt::format("{}: error: the program {}\n", arguments.file.string(), exit.text()));
 }
@@ -63,8 +64,12 @@ bool run_command(const Arguments& arguments) {
 }
 
 int run(std::span<char*> words) {
-  const std::optional<Arguments> arguments = parse_arguments(words);
   try {
+    if (is_like_cc(words)) {
+      act_like_cc(words, run_command);
+      return 0;
+    }
+    const std::optional<Arguments> arguments = parse_arguments(words);
     return !arguments || run_command(*arguments) ? 0 : 1;
   } catch (const Rejection& rejection) {
     write_error(rejection.what());

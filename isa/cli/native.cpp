@@ -22,9 +22,10 @@ namespace {
 using ir::Opcode;
 using ir::Type;
 
-// A record is cells of little-endian numbers. The first has the mark, and then the function's
-// number. The others have the arguments, and afterwards the results.
+// A record is cells of little-endian numbers. The first has the mark, the signal that ended the
+// call, and the function's number. The others have the arguments, and afterwards the results.
 constexpr std::size_t cell_size = 16;
+constexpr std::size_t signal_offset = 1;
 constexpr std::size_t number_offset = 4;
 constexpr char started = 1;
 constexpr char finished = 2;
@@ -32,24 +33,40 @@ constexpr unsigned seconds_per_call = 10;
 
 constexpr std::string_view harness = R"(
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 void skerry_trampoline(volatile char *record);
 
+static volatile char *volatile record;
+
+/* An emulator would print a line of its own if the signal ended the program. */
+static void leave(int signal) {
+  if (record) record[SIGNAL_OFFSET] = signal;
+  _exit(1);
+}
+
 int main(int count, char **words) {
+  static char spare[1 << 16];
+  const stack_t stack = {.ss_sp = spare, .ss_size = sizeof spare};
+  const struct sigaction action = {.sa_handler = leave, .sa_flags = SA_ONSTACK};
+  const int signals[] = {SIGILL, SIGTRAP, SIGFPE, SIGSEGV, SIGBUS, SIGALRM};
+  sigaltstack(&stack, 0);
+  for (int i = 0; i < sizeof signals / sizeof *signals; ++i) sigaction(signals[i], &action, 0);
   const struct rlimit no_core = {0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   char *records = mmap(0, SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, open(words[1], O_RDWR), 0);
   if (records == MAP_FAILED) return 1;
-  for (volatile char *record = records; record < records + SIZE; record += STRIDE) {
+  for (record = records; record < records + SIZE; record += STRIDE) {
     if (*record) continue;
     *record = STARTED;
     alarm(SECONDS);
     skerry_trampoline(record);
     *record = FINISHED;
   }
+  record = 0;
   return 0;
 }
 )";
@@ -150,8 +167,9 @@ ir::Execution returned(std::string_view record, const ir::Signature& signature) 
   return execution;
 }
 
-ir::Execution interrupted(const Exit& exit) {
+ir::Execution interrupted(std::string_view record, Exit exit) {
   using Kind = ir::Execution::Kind;
+  if (record[signal_offset] != 0) exit = {.signal = record[signal_offset]};
   if (exit.signal == SIGALRM)
     return {Kind::Stopped, {}, fmt::format("it ran for more than {} seconds", seconds_per_call)};
   return {exit.signal == 0 ? Kind::Stopped : Kind::Trapped, {}, "it " + exit.text()};
@@ -170,13 +188,14 @@ std::vector<ir::Execution> run_natively(const Arguments& arguments, const Progra
   replace_file(path("records"), make_records(program, stride));
   replace_file(path("harness.c"),
                fmt::format("enum {{ STRIDE = {}, SIZE = {}, STARTED = {:d}, FINISHED = {:d}, "
-                           "SECONDS = {} }};{}",
-                           stride, stride * count, started, finished, seconds_per_call, harness));
+                           "SECONDS = {}, SIGNAL_OFFSET = {} }};{}",
+                           stride, stride * count, started, finished, seconds_per_call,
+                           signal_offset, harness));
   link(arguments, {path("harness.c"), path("functions.o")}, path("harness"));
 
   std::vector<ir::Execution> executions;
   while (executions.size() < count) {
-    const Exit exit = execute({path("harness"), path("records")});
+    const Exit exit = execute_on(*arguments.target, {path("harness"), path("records")});
     std::ifstream records(path("records"), std::ios::binary);
     records.seekg(static_cast<std::streamoff>(executions.size() * stride));
     const std::size_t before = executions.size();
@@ -184,7 +203,7 @@ std::vector<ir::Execution> run_natively(const Arguments& arguments, const Progra
     while (records.read(record.data(), std::ssize(record)) && record[0] != 0) {
       const ir::Function& function = program.functions[program.runs[executions.size()].function];
       executions.push_back(record[0] == finished ? returned(record, function.signature)
-                                                 : interrupted(exit));
+                                                 : interrupted(record, exit));
     }
     if (executions.size() == before)
       throw Failure(fmt::format("the harness {} before it made a call", exit.text()));

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <spawn.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,15 +18,9 @@
 namespace skerry::cc {
 namespace {
 
-std::string tool(const char* variable, const char* fallback) {
+std::string tool(const char* variable, std::string_view fallback) {
   const char* chosen = std::getenv(variable);
-  return chosen != nullptr && *chosen != '\0' ? chosen : fallback;
-}
-
-// A compiler would take a name that starts with '-' for a flag, and with '@' for a list of flags.
-std::string as_operand(const std::filesystem::path& path) {
-  const std::string text = path.string();
-  return text.starts_with('-') || text.starts_with('@') ? "./" + text : text;
+  return std::string(chosen != nullptr && *chosen != '\0' ? chosen : fallback);
 }
 
 // While it lives, a signal that would end this program goes to the child, and is remembered.
@@ -97,14 +92,46 @@ Exit execute(const std::vector<std::string>& words) {
   return WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{WEXITSTATUS(status)};
 }
 
+std::string as_operand(const std::filesystem::path& path) {
+  const std::string text = path.string();
+  return text.starts_with('-') || text.starts_with('@') ? "./" + text : text;
+}
+
+bool is_native(const isa::Target& target) {
+  utsname machine{};
+  return ::uname(&machine) == 0 && target.name == machine.machine;
+}
+
+std::string linker(const isa::Target& target) {
+  return tool("SKERRY_LINKER", is_native(target) ? "cc" : target.cross.linker);
+}
+
+std::vector<std::string> emulator(const isa::Target& target) {
+  if (is_native(target)) return {};
+  return {tool("SKERRY_EMULATOR", target.cross.emulator), "-L",
+          tool("QEMU_LD_PREFIX", target.cross.sysroot)};
+}
+
+Exit execute_on(const isa::Target& target, const std::vector<std::string>& words) {
+  std::vector<std::string> all = emulator(target);
+  all.insert(all.end(), words.begin(), words.end());
+  return execute(all);
+}
+
+void call_clang(const isa::Target& target, std::vector<std::string> words) {
+  words.insert(words.begin(),
+               {tool("SKERRY_CLANG", SKERRY_CLANG), fmt::format("--target={}", target.triple)});
+  const Exit exit = execute(words);
+  if (exit.status == 1) throw Rejection("");  // Clang has said why.
+  if (!exit.is_success()) throw Failure(fmt::format("{} {}", words[0], exit.text()));
+}
+
 std::string run_clang(const Arguments& arguments) {
   const TemporaryDirectory scratch;
   const std::filesystem::path bitcode = scratch.path() / "input.bc";
   // -O1 keeps clang from marking functions as not to be optimised. The line tables locate what is
   // left to LLVM, and are then dropped.
-  std::vector<std::string> words = {tool("SKERRY_CLANG", SKERRY_CLANG),
-                                    fmt::format("--target={}", arguments.target->triple),
-                                    "-O1",
+  std::vector<std::string> words = {"-O1",
                                     "-Xclang",
                                     "-disable-llvm-passes",
                                     "-fPIC",
@@ -116,15 +143,13 @@ std::string run_clang(const Arguments& arguments) {
                                     "-o",
                                     as_operand(bitcode)};
   words.insert(words.end(), arguments.clang_flags.begin(), arguments.clang_flags.end());
-  const Exit exit = execute(words);
-  if (exit.status == 1) throw Rejection("");  // Clang has said why.
-  if (!exit.is_success()) throw Failure(fmt::format("{} {}", words[0], exit.text()));
+  call_clang(*arguments.target, std::move(words));
   return read_file(bitcode);
 }
 
 void link(const Arguments& arguments, const std::vector<std::filesystem::path>& inputs,
           const std::filesystem::path& program) {
-  std::vector<std::string> words = {tool("SKERRY_LINKER", "cc"), "-o", as_operand(program)};
+  std::vector<std::string> words = {linker(*arguments.target), "-o", as_operand(program)};
   for (const std::filesystem::path& input : inputs) words.push_back(as_operand(input));
   words.insert(words.end(), arguments.linker_flags.begin(), arguments.linker_flags.end());
   words.emplace_back("-lm");

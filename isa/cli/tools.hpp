@@ -33,6 +33,20 @@ struct Exit {
 // Waits for the program. Throws `Failure` if it cannot be started, or `Interruption`.
 Exit execute(const std::vector<std::string>& words);
 
+// A compiler would take a name that starts with '-' for a flag, and with '@' for a list of flags.
+std::string as_operand(const std::filesystem::path& path);
+
+// Whether this machine runs the target's programs by itself.
+bool is_native(const isa::Target& target);
+std::string linker(const isa::Target& target);
+// The words that go before one of the target's programs to run it here. There may be none.
+std::vector<std::string> emulator(const isa::Target& target);
+// `execute`, for one of the target's programs.
+Exit execute_on(const isa::Target& target, const std::vector<std::string>& words);
+
+// Runs clang for the target, with these arguments. Throws `Rejection`.
+void call_clang(const isa::Target& target, std::vector<std::string> words);
+
 // The C file as bitcode that no pass has touched. Throws `Rejection`.
 std::string run_clang(const Arguments& arguments);
 

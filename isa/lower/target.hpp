@@ -15,11 +15,19 @@ class Unsupported : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// What links and runs a target's programs on a machine of another kind, by Debian's names.
+struct CrossTools {
+  std::string_view linker;    // A C compiler.
+  std::string_view emulator;  // One of qemu-user's.
+  std::string_view sysroot;   // Where the emulator finds the C library.
+};
+
 struct Target {
   std::string_view name;  // Of its folder.
   std::string_view triple;
   std::string_view cpu;  // LLVM's name for the oldest processor that runs the code.
   MachineFunction (*lower)(const ir::Function&);
+  CrossTools cross;
 };
 
 // Selects the instructions of a function that the IR's verifier accepts. Throws `Unsupported`.

@@ -43,7 +43,10 @@ struct Rules {
 
 }  // namespace
 
-extern const Target target = {"x86_64", "x86_64-unknown-linux-gnu", "x86-64-v2",
-                              lower_with<Rules, SystemV>};
+extern const Target target = {"x86_64",
+                              "x86_64-unknown-linux-gnu",
+                              "x86-64-v2",
+                              lower_with<Rules, SystemV>,
+                              {"x86_64-linux-gnu-gcc", "qemu-x86_64", "/usr/x86_64-linux-gnu"}};
 
 }  // namespace skerry::isa::x86_64
