@@ -17,6 +17,7 @@ find_package(Threads REQUIRED)
 # The first stage holds no generated code.
 add_subdirectory(support)
 add_subdirectory(dsl)
+add_subdirectory(runtime/saturate)
 add_subdirectory(compiler)
 
 # The second uses what `skerry` generates.

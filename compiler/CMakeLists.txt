@@ -46,6 +46,9 @@ skerry_library(emit
 
 skerry_library(compilation SOURCES cli/compilation.cpp USES skerry_emit skerry_verify)
 
+skerry_library(optimizer SOURCES verify/optimizer.cpp USES skerry_extraction)
+target_link_libraries(skerry_optimizer PRIVATE PkgConfig::Z3)
+
 # The build tree mirrors an installation, so the program finds its libraries the same way in both.
 set(SKERRY_LIBRARIES_FROM_BIN ../share/skerry/rules)
 target_compile_definitions(skerry_compilation PRIVATE
@@ -59,3 +62,5 @@ add_executable(Skerry::skerry ALIAS skerry)
 skerry_configure(skerry)
 target_compile_definitions(skerry PRIVATE SKERRY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(skerry PRIVATE skerry_compilation skerry_command_line Boost::json)
+target_sources(skerry PRIVATE cli/extract.cpp cli/serialized.cpp)
+target_link_libraries(skerry PRIVATE skerry_optimizer)

@@ -15,12 +15,13 @@ namespace {
 
 namespace po = boost::program_options;
 
-constexpr std::array<Command, 4> commands = {{
+constexpr std::array<Command, 5> commands = {{
     {"check", "parse and type-check rules, and check that they do not overlap", "my.rules"},
     {"verify", "check rules, and prove each with Z3", "my.rules --json"},
     {"gen", "check and prove rules, and write their matchers as a C++ header",
      "my.rules -o my_rules.hpp"},
     {"test", "run the (test ...) forms", "my.rules"},
+    {"extract", "choose cheap terms from an e-graph in JSON", "graph.json --method exact"},
 }};
 
 constexpr unsigned max_threads = 1024;
@@ -33,6 +34,13 @@ po::options_description describe(std::string_view command) {
   po::options_description options("Options", 100);
   auto add = options.add_options();
   add("help,h", "print this help");
+  if (command == "extract") {
+    add("method", text("tree|dag|exact"), "the cost to lower, and how hard to try (default: dag)");
+    add("seconds", text("N"), "the solver's time for the method 'exact' (default: 60)");
+    add("json", "print the costs and the choices as JSON");
+    add("output,o", text("FILE"), "write the chosen nodes to FILE, as an e-graph");
+    return options;
+  }
   add("deny-warnings", "exit with status 1 if there is a warning");
   add("jobs,j", text("N"), "use N threads (default: all cores)");
   if (command == "verify" || command == "gen") {
@@ -163,6 +171,19 @@ void read_gen_options(const Given& given, Arguments& out) {
   }
 }
 
+ExtractArguments extract_options(const Given& given, std::span<const std::filesystem::path> files) {
+  if (files.size() != 1) throw Failure("extract needs one file, an e-graph in JSON");
+  ExtractArguments out;
+  out.file = files.front();
+  out.method = given.get<std::string>("method", "dag");
+  if (out.method != "tree" && out.method != "dag" && out.method != "exact")
+    throw Failure(fmt::format("--method needs tree, dag or exact, not '{}'", out.method));
+  if (given.has("seconds")) out.seconds = number("--seconds", given.get("seconds"), 1'000'000);
+  out.json = given.has("json");
+  out.output = given.get("output");
+  return out;
+}
+
 }  // namespace
 
 std::optional<Arguments> parse_arguments(std::span<char*> words) {
@@ -176,6 +197,10 @@ std::optional<Arguments> parse_arguments(std::span<char*> words) {
   Arguments out;
   out.command = read->command;
   out.files.assign(read->files.begin(), read->files.end());
+  if (out.command == "extract") {
+    out.extract = extract_options(given, out.files);
+    return out;
+  }
   if (out.files.empty()) throw Failure(fmt::format("{} needs at least one rule file", out.command));
   out.deny_warnings = given.has("deny-warnings");
   out.gate = gate_options(given);

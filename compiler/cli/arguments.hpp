@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/cli/extract.hpp"
 #include "compiler/verify/gate.hpp"
 
 namespace skerry::cli {
@@ -17,6 +18,7 @@ struct Arguments {
   bool deny_warnings = false;
   semantics::Model::Options model;
   verify::Options gate;
+  ExtractArguments extract;
 
   // For `verify`.
   bool json = false;

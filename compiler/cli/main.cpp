@@ -25,6 +25,7 @@ std::string run_command(const Arguments& arguments, Compilation& compilation) {
 int run(std::span<char*> words) {
   const std::optional<Arguments> arguments = parse_arguments(words);
   if (!arguments) return 0;
+  if (arguments->command == "extract") return extract(arguments->extract);
   // Never freed: the process is about to end, and freeing a large program takes a tenth of the run.
   static Compilation& compilation =
       *new Compilation(arguments->files, library_directory(), arguments->model);

@@ -14,7 +14,11 @@ struct SerializedGraph {
   // If these are empty, the writer numbers the nodes and the classes.
   Store<saturate::FlatNodeId, std::string> node_names;
   Store<saturate::FlatClassId, std::string> class_names;
+  Location roots_location;  // Where the reader found them.
 };
+
+// `text` as a JSON string, with its quotes.
+std::string json_string(std::string_view text);
 
 // Throws a `Mistake`.
 SerializedGraph read_serialized(const Sources& sources, FileId file);
