@@ -23,10 +23,10 @@ install(DIRECTORY runtime/tree/include/ TYPE INCLUDE)
 install(DIRECTORY rules/ DESTINATION ${libraries} FILES_MATCHING PATTERN *.rules)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry OPTIONAL)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry)
-install(DIRECTORY examples/ci examples/llvm-plugin examples/query
+install(DIRECTORY examples/ci examples/llvm-plugin examples/midend examples/query
         DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry/examples PATTERN build EXCLUDE)
 
-# Nothing that an embedder links is compiled, so a project for another machine can use it too.
+# Matchers and Skerry::tree are only headers, so a project for another machine can use them too.
 write_basic_package_version_file(package/SkerryConfigVersion.cmake
                                  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(EXPORT Skerry NAMESPACE Skerry:: FILE SkerryTargets.cmake DESTINATION ${configuration})
@@ -38,6 +38,7 @@ install(FILES cmake/SkerryRules.cmake ${PROJECT_BINARY_DIR}/package/SkerryConfig
 if(TARGET skerry-cc)
   set_target_properties(skerry-cc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS skerry-cc COMPONENT cc)
+  include(cmake/InstallAegraph.cmake)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

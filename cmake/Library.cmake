@@ -10,7 +10,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 function(skerry_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   # The evaluator's float operations must round once each, as the solver's do.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -ffp-contract=off
                          $<$<BOOL:${SKERRY_WERROR}>:-Werror>)

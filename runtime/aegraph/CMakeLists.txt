@@ -5,3 +5,7 @@ skerry_library(aegraph
 
 skerry_add_rules(TARGET skerry_aegraph FILES ${PROJECT_SOURCE_DIR}/rules/opt/opt.rules
                  OUTPUT generated/opt.hpp NAMESPACE skerry::opt OPTIONS ${SKERRY_CLIF_BASE})
+
+add_library(Skerry::aegraph ALIAS skerry_aegraph)
+target_include_directories(skerry_aegraph INTERFACE
+                           $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

@@ -30,8 +30,7 @@ class Packages(ScratchCase):
     def check_contents(self, prefix, *programs):
         found = files(prefix)
         self.assertEqual(NEEDED - found, set())
-        self.assertEqual({name for name in found - NEEDED if not name.startswith("share/")},
-                         set(programs))
+        self.assertEqual({name for name in found - NEEDED if name.startswith("bin/")}, set(programs))
         for path in prefix.glob("share/cmake/Skerry/*"):
             self.assertNotIn(str(SOURCE), path.read_text())
         rules = self.write("a.rules", "(import clif)\n(rule (simplify (bnot _ (bnot _ x))) x)\n")
@@ -60,6 +59,13 @@ class Packages(ScratchCase):
         query.edit("sql.rules", "(Add bvadd)", "(Add bvor)")
         self.assertRegex(query.build(succeeds=False),
                          r"rule 'add_twice' is refuted(.*\n)+ +left +=")
+
+        if SKERRY_CC.exists():
+            midend = Project(work / "examples" / "midend")
+            midend.configure(f"-DCMAKE_PREFIX_PATH={prefix}")
+            midend.build()
+            self.assertRegex(run(midend.binary / "midend").stdout,
+                             r"\):\n +v2 = iadd v\d, v\d\n +return v2\n}")
 
     @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "dpkg-dev is not installed")
     def test_debian_packages(self):
