@@ -13,19 +13,20 @@ namespace skerry::aegraph {
 namespace {
 
 // In the order of `Pass`.
-constexpr std::array<std::string_view, 10> pass_names = {
-    "aegraph",    "canonicalize", "fold", "inline", "peel",
-    "straighten", "thread",       "tidy", "unroll", "unswitch"};
+constexpr std::array<std::string_view, 15> pass_names = {
+    "aegraph", "canonicalize", "expand",     "fold",   "inline", "peel",   "promote", "propagate",
+    "rotate",  "select",       "straighten", "thread", "tidy",   "unroll", "unswitch"};
+
+struct Callees {
+  cfg::FindCallee find;
+  cfg::IsDefined is_defined;
+};
 
 // One function on its way through the passes. It is a graph from the first pass until it is tidied.
 class Unit {
  public:
-  Unit(ir::Function function, const Pipeline& pipeline, const cfg::FindCallee& find_callee,
-       Tally& tally)
-      : function_(std::move(function)),
-        pipeline_(pipeline),
-        find_callee_(find_callee),
-        tally_(tally) {}
+  Unit(ir::Function function, const Pipeline& pipeline, const Callees& callees, Tally& tally)
+      : function_(std::move(function)), pipeline_(pipeline), callees_(callees), tally_(tally) {}
 
   void run(Pass pass) {
     if (pass == Pass::Tidy) {
@@ -48,9 +49,16 @@ class Unit {
     const cfg::Graph::Counts before = graph.counts();
     cfg::Budget budget(graph, pass == Pass::Inline ? pipeline_.inlining_growth : pipeline_.growth);
     switch (pass) {
+      case Pass::Expand:
+        cfg::expand_copies(graph, budget, callees_.is_defined, flags_of_copies());
+        break;
       case Pass::Fold: cfg::fold_branches(graph, budget); break;
-      case Pass::Inline: cfg::inline_calls(graph, budget, find_callee_); break;
+      case Pass::Inline: cfg::inline_calls(graph, budget, callees_.find); break;
       case Pass::Peel: cfg::peel_loops(graph, budget); break;
+      case Pass::Promote: cfg::promote_slots(graph, budget); break;
+      case Pass::Propagate: cfg::propagate_constants(graph, budget); break;
+      case Pass::Rotate: cfg::rotate_loops(graph, budget); break;
+      case Pass::Select: cfg::select_diamonds(graph, budget); break;
       case Pass::Straighten: cfg::straighten_blocks(graph, budget); break;
       case Pass::Thread: cfg::thread_jumps(graph, budget); break;
       case Pass::Unroll: cfg::unroll_loops(graph, budget); break;
@@ -62,6 +70,10 @@ class Unit {
     tally_.refusals += budget.refusals();
     // The ægraph sees through a chain of blocks as well as through one.
     if (pass != Pass::Straighten && graph.counts().edits != before.edits) is_rewritten_ = false;
+  }
+
+  Immediate flags_of_copies() const {
+    return ir::memory_flag::notrap | (pipeline_.is_big_endian ? ir::memory_flag::big : 0);
   }
 
   void make_graph() {
@@ -82,7 +94,7 @@ class Unit {
   ir::Function function_;  // Unless there is a graph.
   std::optional<cfg::Graph> graph_;
   const Pipeline& pipeline_;
-  const cfg::FindCallee& find_callee_;
+  const Callees& callees_;
   Tally& tally_;
   bool is_rewritten_ = false;  // Nothing has happened since the ægraph that it could gain from.
 };
@@ -101,7 +113,9 @@ class BottomUp {
 
   Tally run() {
     Tally tally;
-    const cfg::FindCallee find_callee = [&](const ir::Symbol& symbol) { return inlinable(symbol); };
+    const Callees callees = {
+        [&](const ir::Symbol& symbol) { return inlinable(symbol); },
+        [&](const ir::Symbol& symbol) { return by_name_.contains(symbol.name); }};
     for (std::size_t root = 0; root < functions_.size(); ++root) {
       for (open(root); !stack_.empty();) {
         const std::size_t index = stack_.back();
@@ -110,7 +124,7 @@ class BottomUp {
           open(index_of(function.callees[ir::CalleeId(states_[index].callees_seen++)].symbol));
           continue;
         }
-        Unit unit(std::move(function), pipeline_, find_callee, tally);
+        Unit unit(std::move(function), pipeline_, callees, tally);
         for (const Pass pass : pipeline_.passes) unit.run(pass);
         function = unit.finish();
         states_[index].is_done = true;
@@ -185,9 +199,9 @@ std::vector<Pass> parse_passes(std::string_view names) {
 
 std::vector<Pass> default_passes() {
   return parse_passes(
-      "inline,straighten,aegraph,"
-      "fold,thread,straighten,unroll,peel,unswitch,aegraph,"
-      "fold,thread,aegraph,fold,straighten,tidy");
+      "inline,expand,promote,rotate,propagate,straighten,aegraph,"
+      "fold,thread,straighten,select,rotate,unroll,peel,unswitch,promote,aegraph,"
+      "fold,thread,select,aegraph,fold,straighten,tidy");
 }
 
 Tally run_pipeline(std::span<ir::Function> functions, const Pipeline& pipeline) {

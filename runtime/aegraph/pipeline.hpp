@@ -15,9 +15,14 @@ namespace skerry::aegraph {
 enum class Pass : std::uint8_t {
   Aegraph,
   Canonicalize,
+  Expand,
   Fold,
   Inline,
   Peel,
+  Promote,
+  Propagate,
+  Rotate,
+  Select,
   Straighten,
   Thread,
   Tidy,
@@ -40,6 +45,7 @@ struct Pipeline {
   cfg::Growth inlining_growth = {.percent = 200, .least = 2000};
   // Whether calls to a function may take its body. Without this, they all may.
   std::function<Inlining(const ir::Function&)> inlining{};
+  bool is_big_endian = false;  // The order in which the machine copies words fastest.
   // Checks the graph after every edit, and throws `std::logic_error` at a fault.
   bool checks = false;
   // For measurements. The first sees each new graph, and the second sees it after each pass.

@@ -24,7 +24,27 @@ Outcome run(const ir::Function& function, ValueId instruction, std::span<const U
       operands, node.immediates, {&result, 1}, memory);
 }
 
+// Floats are left alone, since the machine may choose another NaN than the evaluator does.
+bool is_foldable(const ir::Node& node) {
+  return node.kind == ir::Node::Kind::Instruction && node.result_count == 1 &&
+         !ir::is_float(node.type) && !info(node.opcode).is_skeleton;
+}
+
 }  // namespace
+
+std::optional<U128> fold(const ir::Function& function, ValueId instruction,
+                         std::span<const U128> operands) {
+  U128 result = 0;
+  if (!is_foldable(function[instruction]) ||
+      run(function, instruction, operands, result).kind != Outcome::Kind::Done)
+    return std::nullopt;
+  return result;
+}
+
+std::uint32_t taken_label(const ir::Function& function, ValueId branch, U128 selector) {
+  U128 unused = 0;
+  return run(function, branch, {&selector, 1}, unused).label;
+}
 
 void Constants::follow(EdgeRef edge) {
   const ir::Edge& followed = edge_at(graph_.function(), edge);
@@ -39,7 +59,6 @@ void Constants::follow(EdgeRef edge) {
   known_ = std::move(next);
 }
 
-// Floats are left alone, since the machine may choose another NaN than the evaluator does.
 std::optional<U128> Constants::evaluate(ValueId value, unsigned depth) const {
   const ir::Function& function = graph_.function();
   const ir::Node& node = function[value];
@@ -56,20 +75,14 @@ std::optional<U128> Constants::evaluate(ValueId value, unsigned depth) const {
     return evaluate(edge_at(function, graph_.predecessors(block)[0]).arguments[position],
                     depth - 1);
   }
-  if (node.kind != ir::Node::Kind::Instruction || node.result_count != 1 ||
-      info(node.opcode).is_skeleton) {
-    return std::nullopt;
-  }
+  if (!is_foldable(node)) return std::nullopt;
   boost::container::small_vector<U128, 3> operands;
   for (const ValueId operand : function.operands(value)) {
     const std::optional<U128> known = evaluate(operand, depth - 1);
     if (!known) return std::nullopt;
     operands.push_back(*known);
   }
-  U128 result = 0;
-  if (run(function, value, {operands.data(), operands.size()}, result).kind != Outcome::Kind::Done)
-    return std::nullopt;
-  return result;
+  return fold(function, value, {operands.data(), operands.size()});
 }
 
 std::optional<EdgeRef> Constants::taken_edge(BlockId block) const {
@@ -78,8 +91,7 @@ std::optional<EdgeRef> Constants::taken_edge(BlockId block) const {
   if (graph_.successors(block).empty()) return std::nullopt;
   const std::optional<U128> selector = value_of(graph_.selector(block));
   if (!selector) return std::nullopt;
-  U128 unused = 0;
-  return EdgeRef{block, run(graph_.function(), terminator, {&*selector, 1}, unused).label};
+  return EdgeRef{block, taken_label(graph_.function(), terminator, *selector)};
 }
 
 }  // namespace skerry::cfg

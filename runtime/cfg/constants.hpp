@@ -8,6 +8,12 @@
 
 namespace skerry::cfg {
 
+// The result of an instruction on constants, if it is pure and has one result, which is no float.
+std::optional<U128> fold(const ir::Function& function, ValueId instruction,
+                         std::span<const U128> operands);
+// The position of the edge that a branch takes.
+std::uint32_t taken_label(const ir::Function& function, ValueId branch, U128 selector);
+
 class Constants {
  public:
   explicit Constants(const Graph& graph) : graph_(graph) {}

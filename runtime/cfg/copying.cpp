@@ -197,6 +197,29 @@ Copies Graph::duplicate(EdgeRef edge, std::span<const BlockId> region) {
   return copier.copies();
 }
 
+void Graph::rotate(LoopId loop) {
+  const BlockId header = flow_.loops.headers[loop];
+  const std::size_t staying = contains(loop, successors(header)[0].target) ? 0 : 1;
+  const BlockId body = successors(header)[staying].target;
+  assert(successors(header).size() == 2 && predecessors(body).size() == 1);
+  close_region({&header, 1});
+  const EdgeRef entry = entry_edge(loop);
+  const BlockId latch = back_edge(loop).source;
+
+  Copier copier(*this, *this, {&header, 1});
+  start_repair();
+  copier.adopt(entry.source, loop, flow_.loops.parent(loop));
+  const BlockId guard = copier.copies()[header];
+  retarget(entry, guard);
+  if (repairs()) {
+    counts_.steps += flow_.dominators.move_all(header, guard);
+    flow_.dominators.move(header, latch);
+    flow_.loops.headers[loop] = body;
+    copier.normalize();
+  }
+  finish_edit("rotate", repairs());
+}
+
 BlockId Graph::inline_call(ValueId call, const Graph& callee) {
   assert(&callee != this && function_[call].is(ir::Opcode::call));
   const BlockId before = homes_[call];

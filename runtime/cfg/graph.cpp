@@ -47,7 +47,11 @@ void Graph::rebuild() {
 
 void Graph::replace_code(ir::Function function) {
   assert(function.blocks.size() == function_.blocks.size());
-  function_ = std::move(function);
+  edit_code([&](ir::Function& old) { old = std::move(function); });
+}
+
+void Graph::edit_code(const std::function<void(ir::Function&)>& edit) {
+  edit(function_);
   start_repair();
   has_uses_ = false;
   homes_ = Store<ValueId, BlockId>(function_.value_count());
@@ -241,6 +245,44 @@ void Graph::straighten(BlockId block) {
   function_.blocks[block].is_cold |= function_.blocks[next].is_cold && block != ir::Function::entry;
   empty(next);
   finish_edit("straighten", true);
+}
+
+EdgeRef Graph::end_of_arm(EdgeRef edge) const {
+  const BlockId arm = edge_at(function_, edge).target;
+  return predecessors(arm).size() == 1 && successors(arm).size() == 1 ? EdgeRef{arm, 0} : edge;
+}
+
+void Graph::flatten(BlockId block) {
+  const ValueId branch = terminator(block);
+  const auto labels = function_[branch].immediates;
+  const std::array ends = {end_of_arm({block, static_cast<std::uint32_t>(labels[0])}),
+                           end_of_arm({block, static_cast<std::uint32_t>(labels[1])})};
+  const ValueId condition = selector(block);
+  std::vector<ValueId>& instructions = function_.blocks[block].instructions;
+  instructions.pop_back();
+  const std::size_t first_moved = instructions.size();
+  for (const EdgeRef end : ends) {
+    if (end.source == block) continue;
+    std::vector<ValueId>& arm = function_.blocks[end.source].instructions;
+    instructions.insert(instructions.end(), arm.begin(), arm.end() - 1);
+    arm.erase(arm.begin(), arm.end() - 1);
+  }
+  ir::Values& chosen = edge_at(function_, ends[0]).arguments;
+  const ir::Values& others = edge_at(function_, ends[1]).arguments;
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    if (chosen[i] == others[i]) continue;
+    chosen[i] = function_.append(block, ir::Opcode::select, function_.type(chosen[i]),
+                                 {condition, chosen[i], others[i]});
+  }
+  instructions.push_back(branch);
+  grow();
+  for (const ValueId instruction : std::span(instructions).subspan(first_moved)) {
+    set_home(instruction, block);
+    if (has_uses_) note_uses(instruction);
+  }
+  if (has_uses_) note_uses(terminator(ends[0].source));
+  keep_only({block, static_cast<std::uint32_t>(labels[0])});
+  if (ends[0].source != block) straighten(block);
 }
 
 ir::Function compacted(ir::Function function) {

@@ -124,6 +124,9 @@ class Graph {
   // and holds whole inner loops. If the block is a header, the region is all of its loop: then the
   // entry edge peels the loop, and the back edge doubles it.
   Copies duplicate(EdgeRef edge, std::span<const BlockId> region);
+  // Takes a loop whose header has two successors, of which one is an exit and the other has no
+  // other predecessor. That becomes the header, and the old one is copied for the way in.
+  void rotate(LoopId loop);
   // Replaces a block's jump, which leads to no header, with a branch like that of `model`. Its edge
   // i leads to the new block `cases[i]`, which makes the jump. Returns those blocks, of which there
   // must be several. The block must be able to use the model's selector.
@@ -135,6 +138,18 @@ class Graph {
 
   // Takes a function that has the same blocks and edges, but other instructions and parameters.
   void replace_code(ir::Function function);
+  // The same, in place.
+  void edit_code(const std::function<void(ir::Function&)>& edit);
+  // The users must be able to use the replacement.
+  void replace_uses(ValueId value, ValueId replacement);
+  // Gives the users of a parameter a constant in its place. Its type has at most 64 bits.
+  void substitute(ValueId parameter, ir::Immediate bits);
+
+  // The edge itself, or the jump out of its target if that has no other edge in or out.
+  EdgeRef end_of_arm(EdgeRef edge) const;
+  // Takes a `brif` whose arms end in one block of its own loop, and have no parameters or effects.
+  // It runs both, and chooses between their arguments.
+  void flatten(BlockId block);
 
  private:
   class Closer;
@@ -187,7 +202,6 @@ class Graph {
   void note_uses(ValueId user);
   void need_uses();
   std::vector<ValueId> users(ValueId value);
-  void replace_uses(ValueId value, ValueId replacement);
   void close_all_loops();
   void close_loops_for(std::span<const BlockId> blocks);
   void close_region(std::span<const BlockId> region);

@@ -1,4 +1,4 @@
-// Unswitching, peeling and unrolling.
+// Rotation, unswitching, peeling and unrolling.
 #include <tuple>
 
 #include "runtime/cfg/constants.hpp"
@@ -8,6 +8,7 @@ namespace skerry::cfg {
 namespace {
 
 // In instructions.
+constexpr std::size_t max_rotated_size = 24;  // Of the header.
 constexpr std::size_t max_unswitched_size = 100;
 constexpr std::size_t max_peeled_size = 40;
 constexpr std::size_t max_unrolled_size = 200;  // Of all the iterations.
@@ -150,7 +151,34 @@ void unroll_wholly(Graph& graph, LoopId loop, Count count) {
   graph.keep_only(count.exit);
 }
 
+bool is_exiting(const Graph& graph, LoopId loop, BlockId block) {
+  return std::ranges::any_of(graph.successors(block), [&](const ir::Edge& edge) {
+    return !graph.contains(loop, edge.target);
+  });
+}
+
+bool wants_rotation(const Graph& graph, LoopId loop) {
+  const BlockId header = graph.loops().headers[loop];
+  if (!header || !ends_in_brif(graph, header) || !is_exiting(graph, loop, header)) return false;
+  const ir::Block& code = graph.function().blocks[header];
+  if (code.is_cold || code.instructions.size() > max_rotated_size) return false;
+  BlockId last = graph.back_edge(loop).source;
+  if (graph.function().blocks[last].instructions.size() == 1 && last != header &&
+      graph.successors(last).size() == 1 && graph.predecessors(last).size() == 1) {
+    last = graph.dominator(last);
+  }
+  return !is_exiting(graph, loop, last);
+}
+
 }  // namespace
+
+void rotate_loops(Graph& graph, Budget& budget) {
+  for (const LoopId loop : loops_to_transform(graph)) {
+    if (wants_rotation(graph, loop) &&
+        budget.spend(graph.function().blocks[graph.loops().headers[loop]].instructions.size()))
+      graph.rotate(loop);
+  }
+}
 
 void unswitch_loops(Graph& graph, Budget& budget) {
   std::vector<LoopId> loops = loops_to_transform(graph);

@@ -55,15 +55,29 @@ void fold_branches(Graph& graph, Budget& budget);
 void straighten_blocks(Graph& graph, Budget& budget);
 // Copies a small block for each predecessor that decides its branch.
 void thread_jumps(Graph& graph, Budget& budget);
+// Turns each small diamond or triangle of pure code into `select`s.
+void select_diamonds(Graph& graph, Budget& budget);
+// Finds the parameters that are constant and the edges that are never taken, each from the other.
+void propagate_constants(Graph& graph, Budget& budget);
+// Turns each stack slot whose address does not escape into values.
+void promote_slots(Graph& graph, Budget& budget);
 
-// These three leave an irreducible graph alone.
+// These four leave an irreducible graph alone.
 
+// Moves a loop's test from its top to its bottom, so that its body is sure to run once entered.
+void rotate_loops(Graph& graph, Budget& budget);
 // Moves a branch on an invariant value out of its loop, of which each case gets a copy.
 void unswitch_loops(Graph& graph, Budget& budget);
 // Peels a first iteration after which one of the loop's variables is invariant.
 void peel_loops(Graph& graph, Budget& budget);
 // Unrolls a loop that runs a few times, and doubles a tiny one whose trips can be counted.
 void unroll_loops(Graph& graph, Budget& budget);
+
+using IsDefined = std::function<bool(const ir::Symbol&)>;
+
+// Turns a small `memcpy`, `memmove` or `memset` into accesses with these flags, unless the program
+// has its own function of that name.
+void expand_copies(Graph& graph, Budget& budget, const IsDefined& is_defined, ir::Immediate flags);
 
 struct Inlinable {
   const Graph* graph = nullptr;  // Null if the function must be called.

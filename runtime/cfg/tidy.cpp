@@ -114,10 +114,29 @@ class Tidier {
   Store<ValueId, std::uint32_t> use_counts_;
 };
 
+void drop_unused_slots(ir::Function& function) {
+  const auto slots = std::exchange(function.slots, {});
+  Store<ir::SlotId, ir::SlotId> renamed(slots.size());
+  std::vector<ValueId> addresses;
+  for (const ir::Block& block : function.blocks) {
+    for (const ValueId id : block.instructions) {
+      if (!function[id].is(ir::Opcode::stack_addr)) continue;
+      addresses.push_back(id);
+      renamed[ir::SlotId(function[id].immediates[0])] = ir::SlotId(0);
+    }
+  }
+  for (const ir::SlotId slot : slots.ids()) {
+    if (renamed[slot]) renamed[slot] = function.slots.add(slots[slot]);
+  }
+  for (const ValueId id : addresses)
+    function.set_immediate(id, 0, renamed[ir::SlotId(function[id].immediates[0])].index());
+}
+
 }  // namespace
 
 ir::Function tidied(ir::Function function) {
   if (function.blocks.size() > 1) Tidier(function).run();
+  if (!function.slots.empty()) drop_unused_slots(function);
   return function;
 }
 

@@ -64,6 +64,22 @@ void Graph::replace_uses(ValueId value, ValueId replacement) {
   }
 }
 
+void Graph::substitute(ValueId parameter, ir::Immediate bits) {
+  const ir::Type type = function_.type(parameter);
+  ir::Opcode opcode = ir::Opcode::iconst;
+  if (ir::is_float(type))
+    opcode = type == ir::Type::F32 ? ir::Opcode::f32const : ir::Opcode::f64const;
+  const ValueId constant = function_.make(opcode, std::span(&type, 1), {}, {&bits, 1});
+  grow();
+  const BlockId block = homes_[constant] = homes_[parameter];
+  std::vector<ValueId>& instructions = function_.blocks[block].instructions;
+  instructions.insert(instructions.begin(), constant);
+  counts_.steps += instructions.size() / 16;
+  replace_uses(parameter, constant);
+  start_repair();
+  finish_edit("substitute", true);
+}
+
 class Graph::Closer {
  public:
   explicit Closer(Graph& graph) : graph_(graph) {}

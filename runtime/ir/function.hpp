@@ -150,6 +150,9 @@ class Function {
   std::span<ValueId> operands(ValueId id) {
     return {operands_.data() + nodes_[id].first_operand, nodes_[id].operand_count};
   }
+  void set_immediate(ValueId id, std::size_t index, Immediate value) {
+    nodes_[id].immediates[index] = value;
+  }
   // An instruction's results have consecutive ids.
   static ValueId result(ValueId instruction, std::size_t index) {
     return ValueId(instruction.index() + index);

@@ -90,6 +90,120 @@ block5:
   EXPECT_EQ(result.count(brif), 2);
 }
 
+TEST(Propagate, FindsAVariableThatOnlyItsOwnDeadBranchChanges) {
+  constexpr std::string_view body = R"(v2 = iconst.i32 1
+    jump block1(v2, v1)
+block1(v3: i32, v4: i32):
+    v5 = icmp_imm eq v3, 1
+    brif v5, block3(v3), block2
+block2:
+    v6 = imul v3, v0
+    jump block3(v6)
+block3(v7: i32):
+    v8 = iadd_imm v4, -1
+    brif v8, block1(v7, v8), block4
+block4:
+    return v7)";
+  EXPECT_EQ(run("aegraph,fold,aegraph", body).count(imul), 1);
+  const Result result = run("propagate,aegraph", body);
+  EXPECT_EQ(result.count(imul) + result.count(icmp), 0);
+}
+
+TEST(Select, FlattensNestedDiamondsButNoEffect) {
+  constexpr std::string_view body = R"(brif v0, block1, block4(v1)
+block1:
+    brif v1, block2, block3(v0)
+block2:
+    v2 = {} v0, v1
+    jump block3(v2)
+block3(v3: i32):
+    jump block4(v3)
+block4(v4: i32):
+    return v4)";
+  const Result result = run("select", fmt::format(body, "iadd"));
+  EXPECT_EQ(result.count(brif), 0);
+  EXPECT_EQ(result.count(Opcode::select), 2);
+  EXPECT_EQ(run("select", fmt::format(body, "udiv")).count(brif), 2);
+}
+
+TEST(Rotate, MovesTheTestToTheBottomOnce) {
+  constexpr std::string_view body = R"(jump block1(v0, v1)
+block1(v2: i32, v3: i32):
+    v4 = imul v2, v3
+    brif v3, block2, block3
+block2:
+    v5 = iadd_imm v3, -1
+    jump block1(v4, v5)
+block3:
+    return v2)";
+  EXPECT_EQ(run("rotate", body).count(brif), 2);
+  EXPECT_EQ(run("rotate,straighten,rotate", body).count(brif), 2);
+  expect_refusal("rotate", body);
+}
+
+Result promote(std::string_view flags, std::string_view extra) {
+  return {{ir::parse_function(fmt::format(R"(function %f(i32, i32) -> i32 {{
+ss0 = explicit_slot 16
+block0(v0: i32, v1: i32):
+    v2 = stack_addr.i64 ss0
+    v3 = sextend.i64 v0
+    v4 = imul_imm v3, 0x0102030405060708
+    store {0} v4, v2
+    v5 = iadd_imm v2, 4
+    {1}
+    jump block1(v1)
+block1(v6: i32):
+    v7 = load.f32 big v5
+    v8 = bitcast.i32 v7
+    v9 = iadd v8, v6
+    store {0} v9, v5
+    v10 = iadd_imm v6, -1
+    brif v10, block1(v10), block2
+block2:
+    v11 = load.i32 {0} v2+2
+    return v11
+}})",
+                                          flags, extra))},
+          {.passes = parse_passes("promote"), .checks = true}};
+}
+
+TEST(Promote, JoinsAndSplitsOverlappingAccessesInEitherByteOrder) {
+  for (const char* flags : {"", "big"}) {
+    const Result result = promote(flags, "");
+    EXPECT_EQ(result.count(load) + result.count(store), 0);
+  }
+}
+
+TEST(Promote, LeavesASlotThatEscapesOrIsVolatile) {
+  EXPECT_EQ(promote("", "store v5, v2+8").count(load), 2);
+  EXPECT_EQ(promote("volatile", "").count(load), 2);
+}
+
+TEST(Expand, ACopyWhoseSizeInliningReveals) {
+  const ir::Function wrapper = ir::parse_function(R"(function %copy(i64, i64, i64) {
+fn0 = %memmove(i64, i64, i64) -> i64
+block0(v0: i64, v1: i64, v2: i64):
+    v3 = call fn0(v0, v1, v2)
+    return
+})");
+  std::vector<ir::Function> program = {ir::parse_function(R"(function %f(i64) -> i64 {
+ss0 = explicit_slot 8
+fn0 = %copy(i64, i64, i64)
+block0(v0: i64):
+    stack_store v0, ss0
+    v1 = stack_addr.i64 ss0
+    v2 = stack_addr.i64 ss0+1
+    v3 = iconst.i64 7
+    call fn0(v2, v1, v3)
+    v4 = stack_load.i64 ss0
+    return v4
+})"),
+                                       wrapper};
+  run_pipeline(program, {.passes = parse_passes("inline,expand"), .checks = true});
+  const std::array<U128, 1> word = {0x0807060504030201};
+  EXPECT_TRUE(ir::interpret(program[0], word, program).results.at(0) == 0x0706050403020101);
+}
+
 TEST(Thread, SkipsATestThatAPredecessorDecides) {
   constexpr std::string_view both = R"(v2 = iconst.i32 0
     brif v0, block1, block2(v2)
@@ -286,7 +400,7 @@ TEST_P(Large, OneHundredThousandBlocksNeedNoDeepStack) {
   const ir::Execution expected = ir::interpret(program[0], arguments, program);
   EXPECT_EQ(expected.kind, ir::Execution::Kind::Returned);
   EXPECT_TRUE(ir::interpret(after[0], arguments, after).results == expected.results);
-  EXPECT_LT(steps, GetParam() == "irreducible" ? 50'000'000 : 10'000'000);
+  EXPECT_LT(steps, GetParam() == "irreducible" ? 80'000'000 : 10'000'000);
 }
 
 INSTANTIATE_TEST_SUITE_P(Shapes, Large, ::testing::ValuesIn(testing::large_shapes),

@@ -49,15 +49,16 @@ class Editor {
   // The name of the edit that was made, or nothing.
   std::string_view edit() {
     using Edit = std::pair<std::string_view, bool (Editor::*)(BlockId)>;
-    static constexpr std::array<Edit, 9> edits = {{{"delete", &Editor::delete_edge},
-                                                   {"keep", &Editor::keep_only},
-                                                   {"split", &Editor::split_edge},
-                                                   {"straighten", &Editor::straighten},
-                                                   {"copy", &Editor::copy_region},
-                                                   {"peel", &Editor::peel},
-                                                   {"double", &Editor::double_loop},
-                                                   {"fork", &Editor::fork},
-                                                   {"inline", &Editor::inline_call}}};
+    static constexpr std::array<Edit, 10> edits = {{{"delete", &Editor::delete_edge},
+                                                    {"keep", &Editor::keep_only},
+                                                    {"split", &Editor::split_edge},
+                                                    {"straighten", &Editor::straighten},
+                                                    {"copy", &Editor::copy_region},
+                                                    {"peel", &Editor::peel},
+                                                    {"double", &Editor::double_loop},
+                                                    {"fork", &Editor::fork},
+                                                    {"rotate", &Editor::rotate},
+                                                    {"inline", &Editor::inline_call}}};
     const std::vector<BlockId> blocks = graph.analysis().dominators.subtree(ir::Function::entry);
     const Edit edit = random_.one_in(5) ? edits[0] : random_.pick(edits);
     expected = graph.function();
@@ -133,6 +134,19 @@ class Editor {
   }
   bool peel(BlockId block) { return copy_loop(block, &Graph::entry_edge); }
   bool double_loop(BlockId block) { return copy_loop(block, &Graph::back_edge); }
+
+  bool rotate(BlockId block) {
+    const std::vector<ir::Edge>& edges = graph.successors(block);
+    if (!graph.loops().is_header(block) || edges.size() != 2) return false;
+    const LoopId loop = graph.loop_of(block);
+    const auto stays = [&](const ir::Edge& edge) {
+      return edge.target != block && graph.contains(loop, edge.target);
+    };
+    if (std::ranges::count_if(edges, stays) != 1 || graph.back_edge(loop).source == block)
+      return false;
+    graph.rotate(loop);
+    return true;
+  }
 
   bool fork(BlockId block) {
     const BlockId model = graph.dominator(block);
@@ -222,7 +236,7 @@ TEST(RandomEdits, KeepTheGraphCanonicalAndItsMeaning) {
              totals.in_nests, totals.on_irreducible, totals.by_name);
   fmt::print("{} runs returned, {} trapped, {} did not end\n", runs.returned, runs.trapped,
              runs.endless);
-  EXPECT_EQ(totals.by_name.size(), 9);
+  EXPECT_EQ(totals.by_name.size(), 10);
   EXPECT_GT(totals.on_irreducible, wanted / 50);
   EXPECT_GT(totals.in_nests, wanted / 5);
   EXPECT_GT(runs.returned, wanted / 2);
@@ -259,7 +273,8 @@ TEST(RandomEdits, MadeByThePassesKeepTheMeaning) {
     }
   }
   fmt::print("{} edits by passes; {} runs returned\n", edits, comparison.returned);
-  EXPECT_EQ(edits_by_pass.size(), 8);
+  EXPECT_EQ(edits_by_pass.size(), 13);
+  edits_by_pass.erase(aegraph::Pass::Expand);  // These programs call no library.
   for (const auto& [pass, count] : edits_by_pass)
     EXPECT_GT(count, wanted / 500) << static_cast<int>(pass);
 }

@@ -41,6 +41,7 @@ class Builder {
 
   ir::Function& function() { return function_; }
   ir::Type type(ir::ValueId value) const { return function_.type(value); }
+  ir::BlockId block() const { return block_; }
   void move_to(ir::BlockId block);
 
   ir::ValueId emit(ir::Opcode opcode, ir::Type type, std::initializer_list<ir::ValueId> operands,

@@ -6,6 +6,8 @@
 #include <bit>
 #include <map>
 
+#include "runtime/ir/copies.hpp"
+
 namespace skerry::isa {
 namespace {
 
@@ -14,9 +16,6 @@ using ir::Opcode;
 using ir::Type;
 using ir::ValueId;
 using ir::Values;
-
-// Up to this size, a copy or a fill is loads and stores.
-constexpr std::uint64_t most_inline_bytes = 64;
 
 bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
   return std::ranges::count(names, name) > 0;
@@ -185,7 +184,7 @@ class Expander {
     const std::string_view name = name_.substr(0, name_.find('.'));
     const bool is_fill = name == "memset";
     const std::optional<std::uint64_t> size = out_.known(in_[2]);
-    if (!size || *size > most_inline_bytes) {
+    if (!size || *size > ir::max_expanded_copy) {
       if (name != name_) refuse();  // An `.inline` form may not call the library.
       const ValueId source = is_fill ? out_.resize(in_[1], Type::I32) : in_[1];
       out_.call_library(std::string(name), Type::I64,
@@ -194,25 +193,8 @@ class Expander {
     }
     const ir::Immediate flags =
         out_.known(in_[3]) == 0U ? ir::memory_flag::notrap : ir::memory_flag::is_volatile;
-    ValueId pattern;
-    if (is_fill) {
-      pattern =
-          out_.with_constant(Opcode::imul, out_.resize(in_[1], Type::I64), 0x0101'0101'0101'0101);
-    }
-    // All is read before any is written, since the two may overlap.
-    Values pieces;
-    for (std::uint32_t done = 0; done < *size;) {
-      const Scalar piece = Scalar::integer(8 * std::bit_floor(std::min<unsigned>(*size - done, 8)));
-      pieces.push_back(is_fill ? out_.resize(pattern, piece.type)
-                               : out_.load(piece, flags, in_[1], done));
-      done += piece.bits / 8;
-    }
-    std::uint32_t done = 0;
-    for (const ValueId value : pieces) {
-      const Scalar piece = Scalar::of(out_.type(value));
-      out_.store(piece, flags, value, in_[0], done);
-      done += piece.bits / 8;
-    }
+    const ir::Destination to = {out_.block(), in_[0], *size, flags};
+    (is_fill ? ir::append_fill : ir::append_copy)(out_.function(), to, in_[1]);
   }
 
   Builder& out_;
