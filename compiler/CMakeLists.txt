@@ -22,7 +22,7 @@ target_link_libraries(skerry_verify PRIVATE PkgConfig::Z3)
 
 skerry_library(match
   SOURCES match/coverage.cpp match/data.cpp match/example.cpp match/interpreter.cpp
-          match/loops.cpp match/overlap.cpp match/rows.cpp match/tree.cpp
+          match/loops.cpp match/overlap.cpp match/rows.cpp match/samples.cpp match/tree.cpp
   USES skerry_semantics)
 
 # Generated headers carry a copy of the marked part of these.

@@ -10,7 +10,8 @@ add_custom_command(
   VERBATIM)
 
 skerry_library(dsl
-  SOURCES annotation_grammar.cpp builtins.cpp check_expressions.cpp check_operators.cpp
+  SOURCES analysis.cpp
+          annotation_grammar.cpp builtins.cpp check_expressions.cpp check_operators.cpp
           check_patterns.cpp check_rules.cpp check_sorts.cpp check_specs.cpp check_terms.cpp
           check_types.cpp check_usage.cpp checker.cpp lexer.cpp loader.cpp parser.cpp
           syntax_builder.cpp ${generated}/RulesParser.cpp

@@ -9,7 +9,7 @@ tokens {
   LPAREN, RPAREN, AT, INTEGER, BITS, STRING, CONSTANT, SYMBOL, NAME,
   // Keywords at the head of a definition.
   TYPE, DECL, RULE, EXTRACTOR, EXTERN, CONVERT, ATTR, SPEC, DEFMACRO, STATE, MODEL, FORM,
-  INSTANTIATE, IMPORT, IR, IRTYPE, CLASS, REPRESENT, SCRATCH, OP, FN, LEMMA, TEST, FOR,
+  ANALYSIS, INSTANTIATE, IMPORT, IR, IRTYPE, CLASS, REPRESENT, SCRATCH, OP, FN, LEMMA, TEST, FOR,
   // Keywords inside a definition.
   PRIMITIVE, ENUM, STRUCT, AND, LET, IF, IF_LET, WHERE, EVAL, ASSUME, SWITCH, WITH, MATCH, MACRO,
   FOLD, USING
@@ -97,6 +97,7 @@ annotationDefinition
   | kind=FORM words+=name signatures+=signature*
   | kind=INSTANTIATE words+=name ( words+=name clauses+=clause* | signatures+=signature* )
   | kind=IRTYPE ( words+=name | LPAREN words+=name clauses+=clause+ RPAREN ) words+=name body=spec
+  | kind=ANALYSIS words+=name LPAREN parameters+=binding* RPAREN clauses+=clause*
   | kind=SCRATCH words+=name body=spec
   ;
 signature : LPAREN arguments=clause result=clause RPAREN ;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "dsl/analysis.hpp"
 #include "dsl/checker.hpp"
 
 namespace skerry::dsl {
@@ -204,6 +205,11 @@ void check_definitions(Checker& checker) {
       }
       declared_term(checker, head_of(rule.left, program.sources)).has_rules = true;
     });
+  }
+  // An analysis need have no transfer, and no reader.
+  for (const Analysis& analysis : analyses_of(program)) {
+    program.terms[analysis.transfer].has_rules = true;
+    if (!checker.diagnostics.has_errors()) program.terms[analysis.read].is_used = true;
   }
   for (const ExtractorSyntax& extractor : program.syntax.extractors) {
     checker.define(extractor.name, [&] { add_macro(checker, extractor); });

@@ -2,14 +2,19 @@
 
 #include <fmt/format.h>
 
+#include "dsl/analysis.hpp"
 #include "dsl/builtins.hpp"
 
 namespace skerry::dsl {
 
 void check(Program& program, Diagnostics& diagnostics) {
   Checker checker = {program, diagnostics, {}, {}};
+  // Other passes would trip over what a wrong analysis has left half expanded.
+  declare_facts(checker);
+  if (diagnostics.has_errors()) return;
   check_sorts(checker);
   check_types(checker);
+  if (!expand_analyses(checker)) return;
   check_terms(checker);
   check_operators(checker);
   check_definitions(checker);
@@ -50,7 +55,13 @@ TermId Checker::add_term(Term term) {
 }
 
 Name head_of(const Node& node, const Sources& sources) {
-  const auto offset = node.text.data() - sources.text(node.location.file).data();
+  const std::string_view source = sources.text(node.location.file);
+  // The head of a list that an analysis has made is in no file.
+  const std::less<const char*> before;
+  if (before(node.text.data(), source.data()) ||
+      !before(node.text.data(), source.data() + source.size()))
+    return name_of(node);
+  const auto offset = node.text.data() - source.data();
   const auto length = static_cast<std::uint32_t>(node.text.size());
   return {node.text, {node.location.file, static_cast<std::uint32_t>(offset), length}};
 }

@@ -28,7 +28,8 @@ const Keywords& definition_keywords() {
       {"form", G::FORM},           {"import", G::IMPORT}, {"ir", G::IR},
       {"irtype", G::IRTYPE},       {"class", G::CLASS},   {"represent", G::REPRESENT},
       {"scratch", G::SCRATCH},     {"op", G::OP},         {"fn", G::FN},
-      {"test", G::TEST},           {"for", G::FOR},       {"lemma", G::LEMMA}};
+      {"test", G::TEST},           {"for", G::FOR},       {"lemma", G::LEMMA},
+      {"analysis", G::ANALYSIS}};
   return keywords;
 }
 

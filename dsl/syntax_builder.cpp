@@ -210,6 +210,7 @@ FunctionSyntax function(const G::FunctionDefinitionContext& context) {
 
 FormSyntax annotation(const G::AnnotationDefinitionContext& context) {
   FormSyntax out = {name(context.kind), names(context.words), {}};
+  append(out.parts, context.parameters);
   append(out.parts, context.clauses);
   if (context.body != nullptr) out.parts.push_back(node(context.body));
   for (const auto* signature : context.signatures) {

@@ -60,6 +60,8 @@ po::options_description describe(std::string_view command) {
     add("sarif", text("FILE"), "write the errors and warnings to FILE as SARIF");
     add("github", "print the errors and warnings as GitHub annotations too");
   }
+  if (command == "test")
+    add("untested", "fail for each rule that no test fires, and suggest a test");
   if (command == "gen") {
     add("output,o", text("FILE"), "the file to write, or - for standard output");
     add("no-verify", "turn the proof gate off");
@@ -203,6 +205,7 @@ std::optional<Arguments> parse_arguments(std::span<char*> words) {
   }
   if (out.files.empty()) throw Failure(fmt::format("{} needs at least one rule file", out.command));
   out.deny_warnings = given.has("deny-warnings");
+  out.untested = given.has("untested");
   out.gate = gate_options(given);
   out.model = {.wants_proofs = false, .threads = out.gate.threads};
   if (out.command == "verify") read_verify_options(given, out);

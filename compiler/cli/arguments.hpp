@@ -28,6 +28,9 @@ struct Arguments {
   std::filesystem::path sarif;
   std::filesystem::path smtlib;
 
+  // For `test`.
+  bool untested = false;
+
   // For `gen`.
   std::filesystem::path output;
   std::filesystem::path depfile;

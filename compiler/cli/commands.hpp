@@ -11,7 +11,7 @@ namespace skerry::cli {
 
 std::string generate(const Arguments& arguments, Compilation& compilation);
 std::string verify_rules(const Arguments& arguments, Compilation& compilation);
-std::string run_tests(Compilation& compilation);
+std::string run_tests(const Arguments& arguments, Compilation& compilation);
 
 // Runs the proof gate, and says so if its proofs could not be kept.
 verify::Report prove(const Arguments& arguments, Compilation& compilation);

@@ -19,7 +19,7 @@ std::string run_command(const Arguments& arguments, Compilation& compilation) {
   const bool is_checked = !compilation.diagnostics.has_errors();
   if (arguments.command == "verify") return verify_rules(arguments, compilation);
   if (is_checked && arguments.command == "gen") return generate(arguments, compilation);
-  return is_checked && arguments.command == "test" ? run_tests(compilation) : "";
+  return is_checked && arguments.command == "test" ? run_tests(arguments, compilation) : "";
 }
 
 int run(std::span<char*> words) {

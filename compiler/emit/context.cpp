@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "compiler/emit/unit.hpp"
+#include "dsl/analysis.hpp"
 
 namespace skerry::emit {
 namespace {
@@ -244,7 +245,8 @@ Demands demands_of(const dsl::Program& program) {
       const dsl::Term& term = program.terms[expression.term];
       if (term.op) demands.built.insert(program.operators[term.op].ir);
       if (term.is_builtin()) demands.roles.insert(expression.term);
-      if (term.extern_constructor) demands.constructors.insert(expression.term);
+      if (term.extern_constructor && !is_fact_reader(program, expression.term))
+        demands.constructors.insert(expression.term);
     });
   }
   return demands;

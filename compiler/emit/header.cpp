@@ -6,6 +6,7 @@
 
 #include "compiler/emit/pasted.hpp"
 #include "compiler/emit/unit.hpp"
+#include "dsl/analysis.hpp"
 
 namespace skerry::emit {
 
@@ -54,6 +55,65 @@ void write_rule_table(const Unit& unit, Writer& out) {
              unit.program.sources.position(rule.location).line);
   }
   out.close("} };\n");
+}
+
+// What a host needs in order to keep facts, and how rules read them whether it does or not.
+constexpr std::string_view analysis_text = R"(
+struct {self} {{
+  using Fact = {space}::{fact};
+  static constexpr std::size_t index = {index};
+  static constexpr std::string_view name = {name};
+
+  // What holds of every value of this one's type.
+  template <class C>
+  static Fact unknown(C& ctx, const {value}& value) {{
+    return {space}::{unknown}<C>(ctx, value).value_or(Fact{{}});
+  }}
+  // What holds of the value, if both of these do.
+  template <class C>
+  static Fact merge(C& ctx, const {value}& value, const Fact& a, const Fact& b) {{
+    return {space}::{merge}<C>(ctx, value, a, b).value_or(a);
+  }}
+  // What the value's nodes show, from the facts of their operands.
+  template <class C>
+  static Fact of(C& ctx, const {value}& value) {{
+    Fact all = unknown(ctx, value);
+    {transfer}
+    return all;
+  }}
+  template <class C>
+  static Fact read(C& ctx, const {value}& value) {{
+    if constexpr (requires {{ ctx.fact(std::declval<{self}>(), value); }}) {{
+      return ctx.fact({self}(), value);
+    }} else {{
+      static thread_local unsigned depth = 0;
+      struct Level {{
+        Level() {{ ++depth; }}
+        ~Level() {{ --depth; }}
+      }} level;
+      return depth > {depth} ? unknown(ctx, value) : of(ctx, value);
+    }}
+  }}
+}};)";
+
+void write_analyses(const Unit& unit, Writer& out) {
+  const Names& names = unit.names;
+  const std::string space = "::" + unit.options.name_space;
+  std::size_t index = 0;
+  for (const dsl::Analysis& analysis : analyses_of(unit.program)) {
+    const std::string transfer = fmt::format(
+        "{}::{}<C>(ctx, value, [&](const Fact& found) {{ all = merge(ctx, value, all, found); }});",
+        space, names.name(analysis.transfer));
+    using fmt::arg;
+    out.line("{}",
+             fmt::format(fmt::runtime(analysis_text), arg("self", names.name(analysis.read)),
+                         arg("space", space), arg("fact", names.name(analysis.fact)),
+                         arg("index", index++), arg("name", string_literal(analysis.name)),
+                         arg("value", names.type(unit.program.terms[analysis.read].parameters[0])),
+                         arg("unknown", names.name(analysis.unknown)),
+                         arg("merge", names.name(analysis.merge)), arg("transfer", transfer),
+                         arg("depth", dsl::fact_depth)));
+  }
 }
 
 std::string number_lines(std::string_view text, std::string_view file) {
@@ -109,6 +169,7 @@ std::string header(const dsl::Program& program, const semantics::Model& model,
   write_concept(unit, out);
   write_rule_table(unit, out);
   out.append(declarations.text());
+  write_analyses(unit, out);
   out.line("\nnamespace detail {{\n");
   out.append(unit.computations.text());
   out.append(unit.functions.text());

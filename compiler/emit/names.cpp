@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "dsl/analysis.hpp"
 #include "support/cycles.hpp"
 
 namespace skerry::emit {
@@ -228,6 +229,8 @@ void Names::name_terms() {
   for (const TermId id : program_.terms.ids()) {
     const dsl::Term& term = program_.terms[id];
     if (term.is_internal()) term_names_[id] = global.add(term.name.text);
+    if (const auto analysis = analysis_of(program_, term.result); analysis && analysis->read == id)
+      term_names_[id] = global.add(fmt::format("{}_analysis", analysis->name));
     if (term.extern_constructor) add_member(term.extern_constructor->text);
     if (term.extern_extractor) add_member(term.extern_extractor->text);
   }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "compiler/emit/unit.hpp"
+#include "dsl/analysis.hpp"
 
 namespace skerry::emit {
 namespace {
@@ -28,7 +29,9 @@ class RightSideWriter {
     made_.name = unit_.names.global.add(fmt::format("rule_{}", rule_.name));
     const auto [entry, added] = unit_.table_index.try_emplace(rule_.syntax, unit_.table.size());
     if (added) unit_.table.push_back(id_);
-    body_.line("skerry_1::on_rule(ctx, rule_table[{}]);", entry->second);
+    // An analysis runs inside the guards of other rules, and builds nothing.
+    if (!analysis_of(program_, term_.result))
+      body_.line("skerry_1::on_rule(ctx, rule_table[{}]);", entry->second);
     const std::string result =
         term_.is_multi ? value(rule_.result) : expression(rule_.result, true);
     if (!term_.is_multi) {
@@ -52,7 +55,8 @@ class RightSideWriter {
   }
 
   void write_function() {
-    std::vector<std::string> parameters = {"C& ctx"};
+    const bool is_analysis = analysis_of(program_, term_.result).has_value();
+    std::vector<std::string> parameters = {is_analysis ? "[[maybe_unused]] C& ctx" : "C& ctx"};
     for (const dsl::VariableId id : made_.parameters) {
       const dsl::SortId sort = rule_.variables[id].sort;
       parameters.push_back(attribute(sort) + names_.parameter(sort, variables_[id]));
@@ -227,6 +231,9 @@ class RightSideWriter {
 
 std::string constructor_call(const Unit& unit, dsl::TermId id, std::vector<std::string> arguments) {
   const dsl::Term& term = unit.program.terms[id];
+  if (is_fact_reader(unit.program, id))
+    return fmt::format("::{}::{}::read(ctx, {})", unit.options.name_space, unit.names.name(id),
+                       arguments[0]);
   if (term.extern_constructor) {
     return fmt::format("ctx.{}({})", unit.names.member(term.extern_constructor->text),
                        comma_list(arguments));

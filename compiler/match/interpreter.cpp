@@ -181,8 +181,10 @@ class Interpreter::Run {
         instance.push_back(data_[value(row.variables[slot])].type);
       scope.sites = &owner_.model_.instances[row.rule].at(instance);
     }
-    for (const DatumId result : owner_.evaluate(scope, rule.result))
+    for (const DatumId result : owner_.evaluate(scope, rule.result)) {
       results.push_back({result, row.rule});
+      if (owner_.on_result) owner_.on_result(results.back());
+    }
     return !is_multi_;
   }
 
@@ -228,6 +230,9 @@ std::vector<DatumId> Interpreter::construct(dsl::TermId id, std::vector<DatumId>
   std::vector<DatumId> values;
   if (term.is_internal()) {
     for (const Result& result : call(id, arguments)) values.push_back(result.value);
+  } else if (const auto analysis = analysis_of(program_, term.result);
+             analysis && analysis->read == id) {
+    values.push_back(fact(*analysis, arguments[0]));
   } else if (term.extern_constructor) {
     for (const std::vector<DatumId>& result : call_extern(id, false, arguments))
       values.push_back(result.at(0));
@@ -237,6 +242,33 @@ std::vector<DatumId> Interpreter::construct(dsl::TermId id, std::vector<DatumId>
     values.push_back(data_.apply(id, std::move(arguments)));
   }
   return values;
+}
+
+DatumId Interpreter::fact(const dsl::Analysis& analysis, DatumId value) {
+  if (const auto given = given_facts_.find({analysis.fact, value}); given != given_facts_.end())
+    return given->second;
+  const std::tuple key = {analysis.fact, value, fact_depth_};
+  if (const auto found = found_facts_.find(key); found != found_facts_.end()) return found->second;
+  const std::vector<Result> unknown = call(analysis.unknown, {&value, 1});
+  if (unknown.empty()) return {};
+  DatumId all = unknown[0].value;
+  if (fact_depth_ < dsl::fact_depth) {
+    ++fact_depth_;
+    for (const Result& result : call(analysis.transfer, {&value, 1}))
+      all = merge(analysis, value, all, result.value);
+    --fact_depth_;
+  }
+  return found_facts_[key] = all;
+}
+
+DatumId Interpreter::merge(const dsl::Analysis& analysis, DatumId value, DatumId a, DatumId b) {
+  const std::vector<Result> merged = call(analysis.merge, std::array{value, a, b});
+  return merged.empty() ? a : merged[0].value;
+}
+
+void Interpreter::set_fact(const dsl::Analysis& analysis, DatumId value, DatumId fact) {
+  DatumId& given = given_facts_[{analysis.fact, value}];
+  if (std::exchange(given, fact) != fact) found_facts_.clear();
 }
 
 DatumId Interpreter::compute(const semantics::ExprGraph& graph, const semantics::Value& value,

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "compiler/match/data.hpp"
 #include "compiler/match/tree.hpp"
+#include "dsl/analysis.hpp"
 
 namespace skerry::match {
 
@@ -43,6 +45,17 @@ class Interpreter {
   std::vector<Result> call(dsl::TermId id, std::span<const DatumId> arguments);
   std::vector<DatumId> evaluate(Scope& scope, const dsl::Expression& expression);
 
+  // What is known of a value: the fact that was set for it, or else the merge of the default and
+  // of its node's transfers. None if the analysis does not cover its type.
+  DatumId fact(const dsl::Analysis& analysis, DatumId value);
+  DatumId merge(const dsl::Analysis& analysis, DatumId value, DatumId a, DatumId b);
+  // For a leaf that stands for something more, such as an e-class. The fact is trusted, so it must
+  // come from `fact` or `merge`.
+  void set_fact(const dsl::Analysis& analysis, DatumId value, DatumId fact);
+
+  // If set, it is told each result of each rule that fires.
+  std::function<void(const Result&)> on_result;
+
  private:
   class Run;
 
@@ -60,6 +73,9 @@ class Interpreter {
   Externs externs_;
   std::size_t depth_ = 0;
   std::size_t calls_ = 0;
+  std::map<std::pair<dsl::SortId, DatumId>, DatumId> given_facts_;
+  std::map<std::tuple<dsl::SortId, DatumId, unsigned>, DatumId> found_facts_;  // By depth too.
+  unsigned fact_depth_ = 0;
 };
 
 }  // namespace skerry::match

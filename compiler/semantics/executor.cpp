@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <set>
 
+#include "dsl/analysis.hpp"
+
 namespace skerry::semantics {
 namespace {
 
@@ -89,7 +91,14 @@ bool Executor::explore(dsl::RuleId id, Frame& frame) {
   Use use = begin_use(frame.rule.term, make_parts(frame.rule.term, nullptr, frame.rule.location));
   if (is_rewrite) root_ = use.items[0].object;
   is_lowering_ = is_rewrite && term.result != term.parameters[0];
+  const bool has_run = is_sinking_ = dsl::describes_node(program_, frame.rule.term);
   if (!match_left(frame, use.items) || !path_.assume(clauses(use, "require"))) return false;
+  if (has_run) {
+    // A node has a value only if it did not trap.
+    const Behaviour left = path_.behaviour(Side::Left);
+    const ExprId goes_on = graph_.constant(Behaviour::goes_on, Behaviour::exit_width);
+    if (!path_.assume(graph_.equal(left.exit, goes_on))) return false;
+  }
   if (!widths_.empty()) {
     start_ = {widths_, obligation_.rules};
     matched_ = query(graph_.truth(false));
