@@ -291,6 +291,11 @@ void check_shadowing(const dsl::Program& program, const Rows& rows, Diagnostics&
     if (reachable.contains(syntax)) continue;
     const Row& low = rows.rows[pair.first];
     const Row& high = rows.rows[pair.second];
+    // A negative priority in another file is a default, which is there to be overridden.
+    if (program.rules[low.rule].priority < 0 &&
+        syntax->location.file != program.rules[high.rule].location.file &&
+        !is_plain_isle(program, rows, low))
+      continue;
     const bool is_error = is_plain_isle(program, rows, low) && is_plain_isle(program, rows, high) &&
                           std::ranges::all_of(high.opened, [&](BindingId id) {
                             return std::ranges::count(low.opened, id) > 0;

@@ -45,6 +45,7 @@ po::options_description describe(std::string_view command) {
   if (command == "opt")
     add("dot", "draw each function for Graphviz, with its loops and dominators");
   add("target", text("ISA"), fmt::format("one of: {}", target_names()).c_str());
+  add("features", text("NAME,..."), "use these extensions of the ISA; -NAME turns one off");
   add("strict", "fail if a function cannot go through the rules");
   add("stats", "count the functions, and the instructions before and after the mid-end");
   add(",I", list("DIR"), "look for C headers in DIR");
@@ -95,6 +96,19 @@ void read_passes(const po::variables_map& values, Arguments& out) {
   }
 }
 
+isa::Target read_target(const po::variables_map& values) {
+  const auto name = get<std::string>(values, "target");
+  const isa::Target* found =
+      values.count("target") > 0 ? isa::find_target(name) : isa::targets()[0];
+  if (found == nullptr)
+    throw Failure(fmt::format("unknown target '{}'; choose from: {}", name, target_names()));
+  try {
+    return found->with_features(get<std::string>(values, "features"));
+  } catch (const std::invalid_argument& error) {
+    throw Failure(error.what());
+  }
+}
+
 void read_options(const po::variables_map& values, Arguments& out) {
   out.output = get<std::string>(values, "output");
   for (const std::string& level : get<Words>(values, "-O")) {
@@ -102,10 +116,7 @@ void read_options(const po::variables_map& values, Arguments& out) {
       throw Failure(fmt::format("-O needs 0, 1, 2 or 3, not '{}'", level));
     out.optimise = level != "0";
   }
-  const auto target = get<std::string>(values, "target");
-  out.target = values.count("target") > 0 ? isa::find_target(target) : isa::targets()[0];
-  if (out.target == nullptr)
-    throw Failure(fmt::format("unknown target '{}'; choose from: {}", target, target_names()));
+  out.target = read_target(values);
   read_passes(values, out);
   out.dot = values.count("dot") > 0;
   out.strict = values.count("strict") > 0;

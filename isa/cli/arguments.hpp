@@ -15,8 +15,8 @@ namespace skerry::cc {
 struct Arguments {
   std::string command;
   std::filesystem::path file;
-  std::filesystem::path output;  // "-" is standard output.
-  const isa::Target* target = nullptr;
+  std::filesystem::path output;       // "-" is standard output.
+  std::optional<isa::Target> target;  // With its features. Parsing always sets it.
   bool optimise = true;
   std::vector<aegraph::Pass> passes = aegraph::default_passes();
   bool check_cfg = false;

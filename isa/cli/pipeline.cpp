@@ -6,6 +6,7 @@
 #include "isa/cli/tools.hpp"
 #include "isa/llvm/codegen.hpp"
 #include "isa/llvm/guard.hpp"
+#include "isa/lower/costs.hpp"
 #include "runtime/ir/verifier.hpp"
 
 namespace skerry::cc {
@@ -13,6 +14,7 @@ namespace skerry::cc {
 void run_mid_end(const Arguments& arguments, Program& program) {
   if (!arguments.optimise) return;
   aegraph::Pipeline pipeline = {.passes = arguments.passes, .checks = arguments.check_cfg};
+  pipeline.aegraph.machine = isa::describe_machine(*arguments.target);
   pipeline.inlining = [&](const ir::Function& function) {
     return inlining_of(*arguments.target, program, function);
   };
@@ -24,7 +26,8 @@ std::vector<isa::MachineFunction> run_back_end(const Arguments& arguments, Progr
   std::vector<isa::MachineFunction> lowered;
   for (const ir::Function& function : program.functions) {
     try {
-      lowered.push_back(isa::lower(*arguments.target, function));
+      lowered.push_back(
+          isa::lower(*arguments.target, function, {.tail_calls = arguments.optimise}));
     } catch (const isa::Unsupported& unsupported) {
       program.fall_back(function, unsupported.what());
     }

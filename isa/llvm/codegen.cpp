@@ -82,8 +82,9 @@ std::unique_ptr<llvm::LLVMTargetMachine> make_machine(const Target& target,
   if (found == nullptr) throw Failure(fmt::format("LLVM lacks {}: {}", target.triple, error));
   llvm::TargetOptions settings;
   settings.UseInitArray = true;
+  settings.MCOptions.ABIName = target.abi;
   llvm::TargetMachine* machine = found->createTargetMachine(
-      target.triple, target.cpu, "", settings, llvm::Reloc::PIC_, std::nullopt,
+      target.triple, target.cpu, target.llvm_features(), settings, llvm::Reloc::PIC_, std::nullopt,
       options.optimise ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None);
   machine->setGlobalISel(false);
   return std::unique_ptr<llvm::LLVMTargetMachine>(static_cast<llvm::LLVMTargetMachine*>(machine));

@@ -222,19 +222,32 @@ class Handover {
       case Kind::Immediate: return Made::CreateImm(operand.value);
       case Kind::Block: return Made::CreateMBB(blocks_[MachineBlockId(operand.index)]);
       case Kind::Frame: return Made::CreateFI(frame_[FrameId(operand.index)]);
-      case Kind::Table: return Made::CreateJTI(operand.index);
+      case Kind::Table: return Made::CreateJTI(operand.index, flags(operand.name));
       case Kind::SubregisterIndex: return Made::CreateImm(subregister(operand.name));
-      case Kind::Constant: return Made::CreateCPI(pool(operand), 0);
+      case Kind::Constant: return Made::CreateCPI(pool(operand), 0, flags(operand.name));
       case Kind::CallClobbers:
         return Made::CreateRegMask(
             target_registers_.getCallPreservedMask(to_, llvm::CallingConv::C));
       case Kind::Symbol: break;
     }
-    unsigned flag = 0;
-    if (!operand.name.empty() && names_.getDirectTargetFlag(operand.name, flag))
-      unknown("relocation flag", operand.name);
     const std::string& name = from_.symbols[SymbolId(operand.index)].name;
-    return Made::CreateGA(to_.getFunction().getParent()->getNamedValue(name), operand.value, flag);
+    return Made::CreateGA(to_.getFunction().getParent()->getNamedValue(name), operand.value,
+                          flags(operand.name));
+  }
+
+  // Names or numbers, joined by `|` or `&`.
+  unsigned flags(llvm::StringRef text) {
+    unsigned all = 0;
+    while (!text.empty()) {
+      const llvm::StringRef name = text.substr(0, text.find_first_of("|&"));
+      text = text.substr(name.size() + 1);
+      unsigned flag = 0;
+      if (name.getAsInteger(10, flag) && names_.getDirectTargetFlag(name, flag) &&
+          names_.getBitmaskTargetFlag(name, flag))
+        unknown("relocation flag", name);
+      all |= flag;
+    }
+    return all;
   }
 
   llvm::MachineOperand use_virtual(const Operand& operand) {

@@ -1,4 +1,6 @@
-skerry_library(lower SOURCES context.cpp lowering.cpp template.cpp uses.cpp USES skerry_ir)
+skerry_library(lower SOURCES abi.cpp context.cpp convention.cpp costs.cpp lowering.cpp nodes.cpp
+                             target.cpp template.cpp uses.cpp
+               USES skerry_ir)
 
 # skerry_isa(NAME SOURCES file...) makes skerry_NAME from the folder's sources and its proved rules.
 function(skerry_isa name)

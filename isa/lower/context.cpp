@@ -1,23 +1,54 @@
 #include "isa/lower/context.hpp"
 
+#include <fmt/format.h>
+
 namespace skerry::isa {
 
 using Kind = Template::Hole::Kind;
 
 std::optional<std::tuple<std::uint64_t, std::int32_t>> MatchContext::in_slot(Value value) const {
-  const ir::Node& node = function_[value];
+  const ir::Node& node = nodes_[value];
   if (!node.is(ir::Opcode::stack_addr)) return std::nullopt;
   return std::tuple(static_cast<std::uint64_t>(node.immediates[0]),
                     static_cast<std::int32_t>(node.immediates[1]));
 }
 
 std::optional<std::uint64_t> MatchContext::near_symbol(Value value) const {
-  const ir::Node& node = function_[value];
+  const ir::Node& node = nodes_[value];
   if (!node.is(ir::Opcode::symbol_value)) return std::nullopt;
   const ir::GlobalId id(node.immediates[0]);
   const ir::Global& global = function_.globals[id];
   if (!global.symbol.is_colocated || global.is_thread_local) return std::nullopt;
   return id.index();
+}
+
+// The node goes before the rule's machine instructions, so it must not pass one with an effect.
+MatchContext::Value MatchContext::make(ir::Opcode opcode, ir::Type type,
+                                       std::span<const Value> operands,
+                                       std::span<const ir::Immediate> immediates) {
+  if (has_acted_ && info(opcode).is_skeleton) {
+    throw Unsupported(
+        fmt::format("a rule makes {} after an instruction with an effect", info(opcode).name));
+  }
+  return lowering_.add(opcode, type, operands, immediates);
+}
+
+MatchContext::Value MatchContext::library_divide(bool is_signed, bool is_remainder, Value x,
+                                                 Value y) {
+  return lowering_.add_call(
+      fmt::format("__{}{}ti3", is_signed ? "" : "u", is_remainder ? "mod" : "div"), ir::Type::I128,
+      {x, y});
+}
+
+MatchContext::Value MatchContext::library_to_float(ir::Type to, bool is_signed, Value x) {
+  return lowering_.add_call(
+      fmt::format("__float{}ti{}f", is_signed ? "" : "un", to == ir::Type::F32 ? 's' : 'd'), to,
+      {x});
+}
+
+MatchContext::Value MatchContext::library_from_float(Value x) {
+  return lowering_.add_call(type(x) == ir::Type::F32 ? "__fixsfti" : "__fixdfti", ir::Type::I128,
+                            {x});
 }
 
 MatchContext::Reg MatchContext::add(RegisterId id, ClassNumber register_class) {
@@ -35,11 +66,15 @@ MatchContext::Reg MatchContext::results(std::span<const Reg> each) {
 }
 
 void MatchContext::finish(Value instruction, Reg results) {
-  for (std::size_t i = 0; i < function_[instruction].result_count; ++i) {
-    lowering_.define(ir::Function::result(instruction, i),
-                     RegisterId(parts_[results.first + i].operand.index));
+  std::uint32_t next = results.first;
+  for (std::size_t i = 0; i < nodes_[instruction].result_count; ++i) {
+    const Value value = result(instruction, i);
+    lowering_.define(value, RegisterId(parts_[next++].operand.index));
+    if (type(value) == ir::Type::I128)
+      lowering_.define(value, RegisterId(parts_[next++].operand.index), 1);
   }
   parts_.clear();
+  has_acted_ = false;
 }
 
 void MatchContext::emit(const Template& text, const Arguments& arguments, bool accesses_memory) {

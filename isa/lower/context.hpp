@@ -27,23 +27,37 @@ class MatchContext {
     friend bool operator==(const Reg&, const Reg&) = default;
   };
 
-  explicit MatchContext(Lowering& lowering) : lowering_(lowering), function_(lowering.function()) {}
+  explicit MatchContext(Lowering& lowering)
+      : lowering_(lowering), function_(lowering.function()), nodes_(lowering.nodes()) {}
 
-  ir::Type type(Value value) const { return function_.type(value); }
+  ir::Type type(Value value) const { return nodes_.type(value); }
   boost::container::static_vector<Value, 1> nodes(Value value) const {
-    if (function_[value].kind != ir::Node::Kind::Instruction) return {};
+    if (nodes_[value].kind != ir::Node::Kind::Instruction) return {};
     return {value};
   }
-  ir::Opcode opcode(Value node) const { return function_[node].opcode; }
-  Value operand(Value node, std::size_t index) const { return function_.operands(node)[index]; }
+  ir::Opcode opcode(Value node) const { return nodes_[node].opcode; }
+  Value operand(Value node, std::size_t index) const { return nodes_.operands(node)[index]; }
   ir::Immediate immediate(Value node, std::size_t index) const {
-    return function_[node].immediates[index];
+    return nodes_[node].immediates[index];
   }
   static bool same(Value a, Value b) { return a == b; }
 
+  Value make(ir::Opcode opcode, ir::Type type, std::span<const Value> operands,
+             std::span<const ir::Immediate> immediates);
+  static Value result(Value node, std::size_t index) { return ir::Function::result(node, index); }
+
+  // isa/lower/wide.rules declares these.
+  Value library_divide(bool is_signed, bool is_remainder, Value x, Value y);
+  Value library_to_float(ir::Type to, bool is_signed, Value x);
+  Value library_from_float(Value x);
+
+  bool enabled(auto feature) const {
+    return lowering_.target().has(static_cast<std::size_t>(feature));
+  }
+
   bool sinkable(Value load) const { return lowering_.may_sink(load); }
   void sink(Value load) { lowering_.sink(load); }
-  bool has_one_use(Value value) const { return lowering_.uses().has_one_use(value); }
+  bool has_one_use(Value value) const { return lowering_.has_one_use(value); }
   std::optional<std::tuple<std::uint64_t, std::int32_t>> in_slot(Value value) const;
   std::optional<std::uint64_t> near_symbol(Value value) const;
 
@@ -70,6 +84,7 @@ class MatchContext {
   Reg add(RegisterId id, ClassNumber register_class);
 
   void emit(const Template& text, const Arguments& arguments, bool accesses_memory);
+  void note_effect() { has_acted_ = true; }
   Reg addressing_mode(const Template& text, const Arguments& arguments, ClassNumber register_class);
   // Ends the lowering of an instruction, whose results are in these registers.
   void finish(Value instruction, Reg results);
@@ -85,6 +100,8 @@ class MatchContext {
 
   Lowering& lowering_;
   const ir::Function& function_;
+  const Nodes& nodes_;
+  bool has_acted_ = false;  // Whether the rule has emitted an instruction with an effect.
   std::vector<Part> parts_;
   std::vector<RegisterId> temporaries_;
 };

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "isa/lower/target.hpp"
+#include "isa/lower/abi.hpp"
 
 namespace skerry::isa {
 namespace {
@@ -15,15 +15,19 @@ using ir::Opcode;
 // Offsets into a frame must fit a 32-bit displacement, with room for spills and for a folded
 // offset.
 constexpr std::uint64_t max_frame_size = std::uint64_t{1} << 30;
+// Rules that lower two nodes through each other would go on for ever.
+constexpr unsigned max_depth = 64;
+
+unsigned words_of(ir::Type type) { return type == ir::Type::I128 ? 2 : 1; }
 
 std::string name_of(ir::Type type) {
   return fmt::format("{}{}", ir::is_float(type) ? 'f' : 'i', width_of(type));
 }
 
-std::uint8_t access_size(const ir::Function& function, ir::ValueId instruction) {
-  switch (function[instruction].opcode) {
-    case Opcode::load: return width_of(function.type(instruction)) / 8;
-    case Opcode::store: return width_of(function.type(function.operands(instruction)[0])) / 8;
+std::uint8_t access_size(const Nodes& nodes, ir::ValueId instruction) {
+  switch (nodes[instruction].opcode) {
+    case Opcode::load: return width_of(nodes.type(instruction)) / 8;
+    case Opcode::store: return width_of(nodes.type(nodes.operands(instruction)[0])) / 8;
     case Opcode::uload8:
     case Opcode::sload8:
     case Opcode::istore8: return 1;
@@ -39,13 +43,34 @@ std::uint8_t access_size(const ir::Function& function, ir::ValueId instruction) 
 
 }  // namespace
 
-Lowering::Lowering(const ir::Function& function)
-    : function_(function),
+Lowering::Lowering(const Target& target, const ir::Function& function, const LowerOptions& options)
+    : target_(target),
+      function_(function),
+      options_(options),
+      nodes_(function),
       uses_(function),
       lowered_(function.blocks.size()),
       registers_(function.value_count()),
-      is_sunk_(function.value_count(), false) {
+      states_(function.value_count()) {
   machine_.name = function.name;
+}
+
+void Lowering::emit_backward(const auto& step) {
+  if (++depth_ > max_depth) no_rule();
+  const auto start = std::ssize(emitted_);
+  const std::size_t first_added = nodes_.size();
+  step();
+  std::reverse(emitted_.begin() + start, emitted_.end());
+  for (std::size_t index = nodes_.size(); index-- > first_added;) {
+    if (const ir::ValueId added(index); is_needed(added)) lower_instruction(added);
+  }
+  --depth_;
+}
+
+void Lowering::emit_forward(const auto& step) {
+  const auto start = std::ssize(emitted_);
+  step();
+  std::reverse(emitted_.begin() + start, emitted_.end());
 }
 
 MachineFunction Lowering::run(Abi& abi, Selection& selection) {
@@ -61,11 +86,14 @@ MachineFunction Lowering::run(Abi& abi, Selection& selection) {
   for (const ir::BlockId id : uses_.postorder() | std::views::reverse) {
     lowered_[id].first = machine_.blocks.add({.is_cold = function_.blocks[id].is_cold});
     if (id == ir::Function::entry) continue;
-    for (const ir::ValueId parameter : function_.blocks[id].parameters)
-      lowered_[id].phis.push_back({"PHI", {Operand::of(use(parameter)).defined()}});
+    for (const ir::ValueId parameter : function_.blocks[id].parameters) {
+      for (unsigned word = 0; word < words_of(function_.type(parameter)); ++word)
+        lowered_[id].phis.push_back({"PHI", {Operand::of(use(parameter, word)).defined()}});
+    }
   }
-  abi.enter();
+  emit_forward([&] { emit_backward([&] { abi.enter(); }); });
   machine_.blocks[lowered_[ir::Function::entry].first].instructions = std::exchange(emitted_, {});
+  lowered_[ir::Function::entry].is_reached = true;
   for (const ir::BlockId id : uses_.postorder()) lower_block(id);
   lay_out();
   resolve_aliases();
@@ -76,16 +104,43 @@ MachineFunction Lowering::run(Abi& abi, Selection& selection) {
 
 void Lowering::lower_block(ir::BlockId id) {
   const ir::Block& block = function_.blocks[id];
-  choose_labels(block);
-  for (const ir::ValueId instruction : block.instructions | std::views::reverse) {
-    if (!is_needed(instruction)) continue;
-    const auto start = std::ssize(emitted_);
-    lower_instruction(instruction);
-    std::reverse(emitted_.begin() + start, emitted_.end());
-  }
-  std::ranges::reverse(emitted_);
+  std::span<const ir::ValueId> instructions = block.instructions;
+  const ir::ValueId tail_call = find_tail_call(block);
+  emit_forward([&] {
+    if (tail_call) {
+      instructions = instructions.first(instructions.size() - 2);
+      emit_backward([&] { abi_->tail_call(tail_call); });
+    } else {
+      choose_labels(block);
+    }
+    for (const ir::ValueId instruction : instructions | std::views::reverse) {
+      if (is_needed(instruction)) lower_instruction(instruction);
+    }
+  });
   place(lowered_[id].first, lowered_[id].blocks);
-  connect(id);
+  if (!tail_call) connect(id);
+}
+
+ir::ValueId Lowering::find_tail_call(const ir::Block& block) const {
+  // The callee could be given the address of a slot.
+  if (!options_.tail_calls || block.instructions.size() < 2 || uses_.takes_slot_address())
+    return {};
+  const ir::ValueId call = block.instructions.end()[-2];
+  if (!ir::is_call(function_[call].opcode)) return {};
+  const bool jumps = function_[block.instructions.back()].opcode == Opcode::jump;
+  const ir::Block& last = jumps ? function_.blocks[block.successors[0].target] : block;
+  const ir::ValueId exit = jumps ? last.instructions.front() : last.instructions.back();
+  if (function_[exit].opcode != Opcode::return_) return {};
+  const std::span<const ir::ValueId> returned = function_.operands(exit);
+  if (returned.size() > function_[call].result_count) return {};
+  for (std::size_t i = 0; i < returned.size(); ++i) {
+    ir::ValueId value = returned[i];
+    if (const auto found = std::ranges::find(last.parameters, value);
+        jumps && found != last.parameters.end())
+      value = block.successors[0].arguments[found - last.parameters.begin()];
+    if (value != ir::Function::result(call, i)) return {};
+  }
+  return abi_->allows_tail_call(call) ? call : ir::ValueId();
 }
 
 // A PHI has one input for each predecessor. So an edge gets a block of its own if an earlier edge
@@ -94,6 +149,7 @@ void Lowering::choose_labels(const ir::Block& block) {
   labels_.clear();
   boost::unordered_flat_map<ir::BlockId, const ir::Edge*> first_edges;
   for (const ir::Edge& edge : block.successors) {
+    lowered_[edge.target].is_reached = true;
     for (const ir::ValueId argument : edge.arguments) use(argument);
     const bool is_direct =
         edge.arguments.empty() ||
@@ -113,9 +169,10 @@ void Lowering::connect(ir::BlockId id) {
       direct.emplace(target, &edges[i]);
       continue;
     }
-    abi_->jump(target);
-    place(labels_[i], lowered_[id].blocks);
-    add_phi_inputs(edges[i], labels_[i]);
+    const MachineBlockId detour = std::exchange(labels_[i], target);
+    perform(add(Opcode::jump, ir::Type::None, {}, {i}));
+    place(detour, lowered_[id].blocks);
+    add_phi_inputs(edges[i], detour);
   }
   for (const MachineBlockId from : body) {
     for (const MachineBlockId successor : machine_.blocks[from].successors) {
@@ -126,9 +183,12 @@ void Lowering::connect(ir::BlockId id) {
 }
 
 void Lowering::add_phi_inputs(const ir::Edge& edge, MachineBlockId from) {
-  for (std::size_t i = 0; i < edge.arguments.size(); ++i) {
-    Operands& operands = lowered_[edge.target].phis[i].operands;
-    operands.insert(operands.end(), {Operand::of(use(edge.arguments[i])), Operand::of(from)});
+  auto phi = lowered_[edge.target].phis.begin();
+  for (const ir::ValueId argument : edge.arguments) {
+    for (unsigned word = 0; word < words_of(function_.type(argument)); ++word) {
+      Operands& operands = phi++->operands;
+      operands.insert(operands.end(), {Operand::of(use(argument, word)), Operand::of(from)});
+    }
   }
 }
 
@@ -169,7 +229,8 @@ void Lowering::lay_out() {
   for (const bool is_cold : {false, true}) {
     for (const ir::BlockId id : lowered_.ids()) {
       Lowered& block = lowered_[id];
-      if (!block.first || (function_.blocks[id].is_cold && id != ir::Function::entry) != is_cold)
+      if (!block.is_reached ||
+          (function_.blocks[id].is_cold && id != ir::Function::entry) != is_cold)
         continue;
       std::vector<MachineInstruction>& instructions = machine_.blocks[block.first].instructions;
       instructions.insert(instructions.begin(), std::move_iterator(block.phis.begin()),
@@ -178,7 +239,7 @@ void Lowering::lay_out() {
     }
   }
   if (!trap_block_) return;
-  abi_->trap();
+  perform(add(Opcode::trap, ir::Type::None, {}, {1}));
   place(trap_block_, machine_.layout);
 }
 
@@ -192,50 +253,89 @@ MachineBlockId Lowering::trap_block() {
 // Instructions.
 
 bool Lowering::is_needed(ir::ValueId instruction) const {
-  if (is_sunk_[instruction]) return false;
-  for (std::size_t i = 0; i < function_[instruction].result_count; ++i) {
+  const ir::Node& node = nodes_[instruction];
+  if (states_[instruction] != State::Waiting || node.kind != ir::Node::Kind::Instruction)
+    return false;
+  for (std::size_t i = 0; i < node.result_count; ++i) {
     if (registers_[ir::Function::result(instruction, i)]) return true;
   }
-  return has_effect(function_[instruction]);
+  return has_effect(node);
 }
 
 void Lowering::lower_instruction(ir::ValueId instruction) {
   root_ = instruction;
-  switch (function_[instruction].opcode) {
-    case Opcode::return_: return abi_->leave(instruction);
-    case Opcode::call:
-    case Opcode::call_indirect: return abi_->call(instruction);
-    case Opcode::stack_addr:
-    case Opcode::func_addr:
-    case Opcode::symbol_value:
-    case Opcode::tls_value: return abi_->address(instruction);
-    default: break;
+  states_[instruction] = State::Lowered;
+  emit_backward([&] {
+    switch (nodes_[instruction].opcode) {
+      case Opcode::return_: return abi_->leave(instruction);
+      case Opcode::call:
+      case Opcode::call_indirect: return abi_->call(instruction);
+      case Opcode::stack_addr:
+      case Opcode::func_addr:
+      case Opcode::symbol_value:
+      case Opcode::tls_value: return abi_->address(instruction);
+      default: break;
+    }
+    access_ = Access::Plain;
+    note_access(instruction);
+    if (!selection_->select(instruction)) no_rule();
+  });
+}
+
+ir::ValueId Lowering::perform(ir::ValueId added) {
+  emit_forward([&] { lower_instruction(added); });
+  return added;
+}
+
+ir::ValueId Lowering::add(Opcode opcode, ir::Type type, std::span<const ir::ValueId> operands,
+                          std::span<const ir::Immediate> immediates) {
+  return note_added(nodes_.add(opcode, type, operands, immediates));
+}
+
+ir::ValueId Lowering::add_call(std::string name, ir::Type result,
+                               std::initializer_list<ir::ValueId> arguments) {
+  return note_added(nodes_.add_call(std::move(name), result, arguments));
+}
+
+ir::ValueId Lowering::hold(RegisterId holder, ir::Type type) {
+  const ir::ValueId value = note_added(nodes_.add_leaf(type));
+  define(value, holder);
+  return value;
+}
+
+// It takes the place of the instruction being lowered as a user of the function's own values.
+ir::ValueId Lowering::note_added(ir::ValueId id) {
+  registers_.resize(nodes_.size());
+  states_.resize(nodes_.size());
+  uses_.resize(nodes_.size());
+  for (const ir::ValueId operand : nodes_.operands(id)) {
+    if (nodes_.is_added(operand)) uses_.add_use(operand, id);
   }
-  access_ = Access::Plain;
-  note_access(instruction);
-  if (!selection_->select(instruction)) no_rule();
+  return id;
 }
 
 void Lowering::no_rule() const {
   std::vector<std::string> types;
-  if (function_[root_].result_count > 0) types.push_back(name_of(function_.type(root_)));
-  for (const ir::ValueId operand : function_.operands(root_)) {
-    std::string type = name_of(function_.type(operand));
+  if (nodes_[root_].result_count > 0) types.push_back(name_of(nodes_.type(root_)));
+  for (const ir::ValueId operand : nodes_.operands(root_)) {
+    std::string type = name_of(nodes_.type(operand));
     if (std::ranges::count(types, type) == 0) types.push_back(std::move(type));
   }
-  throw Unsupported(fmt::format("no rule for {} at {}", info(function_[root_].opcode).name,
-                                fmt::join(types, " and ")));
+  throw Unsupported(fmt::format(depth_ > max_depth
+                                    ? fmt::runtime("the rules for {} at {} go round in a circle")
+                                    : fmt::runtime("no rule for {} at {}"),
+                                info(nodes_[root_].opcode).name, fmt::join(types, " and ")));
 }
 
 void Lowering::sink(ir::ValueId load) {
-  assert(!is_sunk_[load] && !registers_[load]);
-  is_sunk_[load] = true;
+  assert(states_[load] == State::Waiting && !registers_[load]);
+  states_[load] = State::Sunk;
   note_access(load);
 }
 
 void Lowering::note_access(ir::ValueId instruction) {
-  access_size_ = access_size(function_, instruction);
-  if (access_size_ != 0 && is_ordered(function_[instruction])) access_ = Access::Ordered;
+  access_size_ = access_size(nodes_, instruction);
+  if (access_size_ != 0 && is_ordered(nodes_[instruction])) access_ = Access::Ordered;
 }
 
 void Lowering::describe_access(MachineInstruction& instruction) const {
@@ -249,15 +349,24 @@ MachineInstruction& Lowering::emit(std::string_view opcode, Operands operands) {
 
 // Registers, frame objects and symbols.
 
-RegisterId Lowering::use(ir::ValueId value) {
-  assert(!is_sunk_[value] && "a rule has sunk a load that it also needs in a register");
-  if (!registers_[value]) registers_[value] = add_register(function_.type(value));
-  return registers_[value];
+RegisterId Lowering::use(ir::ValueId value, unsigned word) {
+  assert(states_[value] != State::Sunk && "a rule has sunk a load that it needs in a register");
+  if (!registers_[value]) {
+    const ir::Type type = nodes_.type(value);
+    registers_[value] = add_register(type == ir::Type::I128 ? ir::Type::I64 : type);
+    if (type == ir::Type::I128) add_register(ir::Type::I64);
+  }
+  return RegisterId(registers_[value].index() + word);
 }
 
-void Lowering::define(ir::ValueId value, RegisterId holder) {
-  assert(machine_.registers[holder] == selection_->register_class(function_.type(value)));
-  (registers_[value] ? aliases_[registers_[value]] : registers_[value]) = holder;
+void Lowering::define(ir::ValueId value, RegisterId holder, unsigned word) {
+  if (!registers_[value] && nodes_.type(value) != ir::Type::I128) {
+    registers_[value] = holder;
+    return;
+  }
+  const RegisterId used = use(value, word);
+  assert(machine_.registers[holder] == machine_.registers[used]);
+  aliases_[used] = holder;
 }
 
 void Lowering::resolve_aliases() {
@@ -283,10 +392,7 @@ RegisterId Lowering::add_register(std::string_view register_class) {
 }
 
 RegisterId Lowering::add_register(ir::Type type) {
-  const std::string_view register_class = selection_->register_class(type);
-  if (register_class.empty())
-    throw Unsupported(fmt::format("no register holds a value of {}", name_of(type)));
-  return add_register(register_class);
+  return add_register(selection_->register_class(type));
 }
 
 RegisterId Lowering::live_in(std::string_view physical, ir::Type type) {

@@ -2,7 +2,8 @@
 //
 // It walks each block backward, and lowers an instruction only if that has an effect or if some
 // instruction already selected has asked for its register. So an operand that every user has folded
-// in is never computed.
+// in is never computed. The nodes that a rule adds are lowered in the same way, as if they stood
+// just before its instruction.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -10,34 +11,21 @@
 #include <vector>
 
 #include "isa/lower/machine.hpp"
+#include "isa/lower/nodes.hpp"
+#include "isa/lower/target.hpp"
 #include "isa/lower/uses.hpp"
 #include "runtime/ir/function.hpp"
 
 namespace skerry::isa {
 
-// The part of an instruction set that rules cannot state, for one function. It is trusted.
-class Abi {
- public:
-  virtual ~Abi() = default;
-
-  // Defines the function's parameters.
-  virtual void enter() = 0;
-  // Each lowers the instructions named.
-  virtual void leave(ir::ValueId instruction) = 0;    // return
-  virtual void call(ir::ValueId instruction) = 0;     // call, call_indirect
-  virtual void address(ir::ValueId instruction) = 0;  // stack_addr, func_addr and the globals
-
-  // The bodies of the blocks that the driver adds.
-  virtual void jump(MachineBlockId target) = 0;
-  virtual void trap() = 0;
-};
+class Abi;
 
 // An instruction set's rules, for one function.
 class Selection {
  public:
   virtual ~Selection() = default;
 
-  // LLVM's class for the register that represents a type, or nothing if there is none.
+  // LLVM's class for the register that represents a type other than i128.
   virtual std::string_view register_class(ir::Type type) const = 0;
   // Emits and defines an instruction. Returns false if no rule matches.
   virtual bool select(ir::ValueId instruction) = 0;
@@ -45,7 +33,7 @@ class Selection {
 
 class Lowering {
  public:
-  explicit Lowering(const ir::Function& function);
+  Lowering(const Target& target, const ir::Function& function, const LowerOptions& options);
 
   // Call it once. Throws `Unsupported`.
   MachineFunction run(Abi& abi, Selection& selection);
@@ -53,15 +41,34 @@ class Lowering {
   // The rest is for those two to call.
 
   const ir::Function& function() const { return function_; }
-  const Uses& uses() const { return uses_; }
+  const Target& target() const { return target_; }
+  const Nodes& nodes() const { return nodes_; }
+  bool has_one_use(ir::ValueId value) const { return uses_.has_one_use(value); }
 
-  // The register that holds a value, which must then be computed.
-  RegisterId use(ir::ValueId value);
-  void define(ir::ValueId value, RegisterId holder);
+  // The register that holds a value, which must then be computed. An i128 has two words, low first.
+  RegisterId use(ir::ValueId value, unsigned word = 0);
+  void define(ir::ValueId value, RegisterId holder, unsigned word = 0);
+
+  // Each adds a node. It goes before all that the instruction being lowered emits.
+  ir::ValueId add(ir::Opcode opcode, ir::Type type, std::span<const ir::ValueId> operands,
+                  std::span<const ir::Immediate> immediates);
+  ir::ValueId add(ir::Opcode opcode, ir::Type type, std::initializer_list<ir::ValueId> operands,
+                  std::initializer_list<ir::Immediate> immediates = {}) {
+    return add(opcode, type, std::span(operands), std::span(immediates));
+  }
+  ir::ValueId add_call(std::string name, ir::Type result,
+                       std::initializer_list<ir::ValueId> arguments);
+  // A value for what a register holds.
+  ir::ValueId hold(RegisterId holder, ir::Type type);
+  // Lowers an added node at this place instead.
+  ir::ValueId perform(ir::ValueId added);
 
   // Whether the instruction being lowered may do this load itself, and its promise to do so. A
   // later instruction may have folded this one in, and so already need the load in a register.
-  bool may_sink(ir::ValueId load) const { return !registers_[load] && uses_.may_sink(load, root_); }
+  bool may_sink(ir::ValueId load) const {
+    return !registers_[load] && !nodes_.is_added(load) && !nodes_.is_added(root_) &&
+           uses_.may_sink(load, root_);
+  }
   void sink(ir::ValueId load);
 
   // The result is valid until the next instruction is emitted.
@@ -76,6 +83,7 @@ class Lowering {
   // A copy of a physical register as it was on entry.
   RegisterId live_in(std::string_view physical, ir::Type type);
   FrameId add_frame_object(const FrameObject& object);
+  std::uint64_t size_of(FrameId object) const { return machine_.frame[object].size; }
   static FrameId frame_object(ir::SlotId slot) { return FrameId(slot.index()); }
   SymbolId symbol(std::string_view name, bool is_thread_local = false);
 
@@ -93,9 +101,18 @@ class Lowering {
     MachineBlockId first;  // None if the block cannot be reached.
     std::vector<MachineBlockId> blocks;
     std::vector<MachineInstruction> phis;
+    bool is_reached = false;  // Tail calls may take the place of all the jumps to it.
   };
 
+  enum class State : std::uint8_t { Waiting, Sunk, Lowered };
+
   void lower_block(ir::BlockId id);
+  // The block's last call, if the function then only returns its results.
+  ir::ValueId find_tail_call(const ir::Block& block) const;
+  // Runs a step that emits forward, lowers the nodes that it adds, and leaves all that reversed.
+  void emit_backward(const auto& step);
+  void emit_forward(const auto& step);
+  ir::ValueId note_added(ir::ValueId id);
   void lower_instruction(ir::ValueId instruction);
   bool is_needed(ir::ValueId instruction) const;
   void note_access(ir::ValueId instruction);
@@ -108,7 +125,10 @@ class Lowering {
   void lay_out();
   void resolve_aliases();
 
+  const Target& target_;
   const ir::Function& function_;
+  LowerOptions options_;
+  Nodes nodes_;
   Uses uses_;
   Abi* abi_ = nullptr;
   Selection* selection_ = nullptr;
@@ -116,7 +136,7 @@ class Lowering {
 
   Store<ir::BlockId, Lowered> lowered_;
   Store<ir::ValueId, RegisterId> registers_;  // None until the value is first used or defined.
-  Store<ir::ValueId, bool> is_sunk_;
+  Store<ir::ValueId, State> states_;
   // A use is lowered before its definition, so it names a register that later gives way to another.
   Store<RegisterId, RegisterId> aliases_;
   boost::unordered_flat_map<std::pair<std::string_view, bool>, SymbolId> symbols_;
@@ -126,6 +146,7 @@ class Lowering {
   std::vector<MachineInstruction> emitted_;
   std::vector<MachineBlockId> labels_;
   ir::ValueId root_;
+  unsigned depth_ = 0;  // Of nodes added for added nodes.
   Access access_ = Access::Plain;
   std::uint8_t access_size_ = 0;
 };

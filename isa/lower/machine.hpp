@@ -28,9 +28,9 @@ struct Operand {
     Immediate,         // `value`.
     Block,             // Block `index`.
     Frame,             // Frame object `index`.
-    Symbol,            // Symbol `index` plus `value`, with the relocation flag `name`.
-    Table,             // Jump table `index`.
-    Constant,          // A constant pool's entry of `index` bytes that holds `value`.
+    Symbol,            // Symbol `index` plus `value`, with the relocation flags `name`.
+    Table,             // Jump table `index`, likewise with flags.
+    Constant,          // A constant pool's entry of `index` bytes that holds `value`; likewise.
     SubregisterIndex,  // `name`.
     CallClobbers,      // The registers that a C function may change.
   };

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "isa/lower/abi.hpp"
 #include "isa/lower/context.hpp"
 
 namespace skerry::isa {
@@ -11,13 +12,14 @@ namespace skerry::isa {
 // `Rules` has the generated enums `RegClass` and `Inst`, and these static functions:
 //
 //   lower(context, value)   calls the generated `lower`
-//   class_of(type)          the class that `represent` gives a type, or None
+//   class_of(type)          the class that `represent` gives a type other than i128
 //   class_name(class)       its name in LLVM, or nothing for a class of addressing modes
 template <class Rules>
 class Selector final : public MatchContext, public Selection {
  public:
   using RegClass = typename Rules::RegClass;
   using Inst = typename Rules::Inst;
+  using MatchContext::make;
   using MatchContext::MatchContext;
   using MatchContext::type;
 
@@ -34,7 +36,12 @@ class Selector final : public MatchContext, public Selection {
   RegClass type(Reg reg) const { return static_cast<RegClass>(class_number(reg)); }
 
   Reg registers(Value value) {
-    return add(lowering().use(value), static_cast<ClassNumber>(Rules::class_of(type(value))));
+    if (type(value) != ir::Type::I128)
+      return add(lowering().use(value), static_cast<ClassNumber>(Rules::class_of(type(value))));
+    const auto word = static_cast<ClassNumber>(Rules::class_of(ir::Type::I64));
+    const Reg low = add(lowering().use(value, 0), word);
+    add(lowering().use(value, 1), word);
+    return {low.first, 2};
   }
 
   // Emits at once, so instructions come in the order in which the rule was proved.
@@ -60,6 +67,7 @@ class Selector final : public MatchContext, public Selection {
       if (arguments.results.count++ == 0) arguments.results.first = added.first;
     }
     emit(text, arguments, op.loads || op.stores);
+    if (op.loads || op.stores || op.traps || op.jumps) note_effect();
     return arguments.results;
   }
 
@@ -118,8 +126,9 @@ class Selector final : public MatchContext, public Selection {
 
 // What a `Target` lowers with.
 template <class Rules, std::derived_from<Abi> TargetAbi>
-MachineFunction lower_with(const ir::Function& function) {
-  Lowering lowering(function);
+MachineFunction lower_with(const Target& target, const ir::Function& function,
+                           const LowerOptions& options) {
+  Lowering lowering(target, function, options);
   TargetAbi abi(lowering);
   Selector<Rules> selector(lowering);
   return lowering.run(abi, selector);

@@ -1,7 +1,10 @@
 // An instruction set, as the rest of the compiler sees it.
 #pragma once
 
+#include <cstdint>
+#include <span>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 
 #include "isa/lower/machine.hpp"
@@ -22,17 +25,42 @@ struct CrossTools {
   std::string_view sysroot;   // Where the emulator finds the C library.
 };
 
+// An optional extension, which guards some rules.
+struct Feature {
+  std::string_view name;  // LLVM's.
+  bool is_default = false;
+};
+
+struct LowerOptions {
+  bool tail_calls = false;  // Whether a call just before a return may become a jump.
+};
+
 struct Target {
   std::string_view name;  // Of its folder.
   std::string_view triple;
-  std::string_view cpu;  // LLVM's name for the oldest processor that runs the code.
-  MachineFunction (*lower)(const ir::Function&);
+  std::string_view cpu;                 // LLVM's name for the oldest processor that runs the code.
+  std::string_view base_features{};     // What LLVM must add to that, as "+m,+a".
+  std::string_view abi{};               // LLVM's name, if the triple does not decide it.
+  std::span<const Feature> features{};  // In the order of the rules' enum `Feature`.
+  MachineFunction (*lower)(const Target&, const ir::Function&, const LowerOptions&);
   CrossTools cross;
+  unsigned registers = 15;  // That the allocator may give to values.
+  unsigned float_registers = 16;
+  std::uint32_t switched = 0;  // A bit for each feature that is not as it is by default.
+
+  bool has(std::size_t feature) const {
+    return features[feature].is_default != (((switched >> feature) & 1) != 0);
+  }
+  // With the features of a list such as "bmi,+bmi2,-popcnt". Throws `std::invalid_argument`.
+  Target with_features(std::string_view list) const;
+  // The base features, and each optional one with its sign.
+  std::string llvm_features() const;
 };
 
 // Selects the instructions of a function that the IR's verifier accepts. Throws `Unsupported`.
-inline MachineFunction lower(const Target& target, const ir::Function& function) {
-  return target.lower(function);
+inline MachineFunction lower(const Target& target, const ir::Function& function,
+                             const LowerOptions& options = {}) {
+  return target.lower(target, function, options);
 }
 
 }  // namespace skerry::isa

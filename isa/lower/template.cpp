@@ -96,14 +96,16 @@ class Parser {
     if (word == "$noreg") return {.operand = Operand::physical("")};
     if (word == "%call-clobbers") return {.operand = {.kind = CallClobbers}};
     if (word == "%trap") return {Hole::Kind::Trap};
-    if (word == "%jump-table") return {Hole::Kind::JumpTable};
+    if (skip(word, "%jump-table"))
+      return {.kind = Hole::Kind::JumpTable, .operand = {.name = flags(word)}};
     if (skip(word, "$")) return {.operand = Operand::physical(word)};
     if (skip(word, "%subreg.")) return {.operand = {.kind = SubregisterIndex, .name = word}};
     if (skip(word, "%const")) {
       const auto size = static_cast<std::uint32_t>(number(take_until(word, ':')) / 8);
+      const std::uint8_t index = immediate(take_until(word, ':'));
       return {.kind = Hole::Kind::Immediate,
-              .index = immediate(word),
-              .operand = {.kind = Constant, .index = size}};
+              .index = index,
+              .operand = {.kind = Constant, .index = size, .name = word}};
     }
     if (skip(word, "@")) {
       const std::string_view name = take_until(word, ':');
@@ -112,6 +114,12 @@ class Parser {
     if (skip(word, "%")) return temporary(word);
     if (word.starts_with('{')) return argument(word);
     return {.operand = Operand::immediate(number(word))};
+  }
+
+  // Relocation flags, after a colon.
+  std::string_view flags(std::string_view word) const {
+    if (!word.empty() && !skip(word, ":")) refuse("the end of the operand", word);
+    return word;
   }
 
   std::int64_t number(std::string_view word) const {
@@ -146,8 +154,10 @@ class Parser {
     }
     if (skip(word, ".")) {
       made.operand.name = word;
-    } else if (made.kind == Hole::Kind::Symbol && skip(word, "+")) {
-      made.addend = immediate(word);
+    } else if (made.kind == Hole::Kind::Symbol) {
+      const bool has_addend = skip(word, "+");
+      if (has_addend) made.addend = immediate(take_until(word, ':'));
+      made.operand.name = has_addend ? word : flags(word);
     } else if (!word.empty()) {
       refuse("the end of the operand", word);
     }

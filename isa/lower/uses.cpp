@@ -21,6 +21,7 @@ Uses::Uses(const ir::Function& function) : function_(function), values_(function
     for (const ir::ValueId instruction : block.instructions) {
       values_[instruction].epoch = epoch;
       if (has_effect(function[instruction])) ++epoch;
+      if (function[instruction].opcode == ir::Opcode::stack_addr) takes_slot_address_ = true;
       for (const ir::ValueId operand : function.operands(instruction))
         add_use(operand, instruction);
     }

@@ -21,10 +21,15 @@ class Uses {
 
   // The reachable blocks. Each comes before those that dominate it, so uses precede definitions.
   std::span<const ir::BlockId> postorder() const { return postorder_; }
+  bool takes_slot_address() const { return takes_slot_address_; }
   bool has_one_use(ir::ValueId value) const { return values_[value].count == 1; }
   // Whether `load` may be done as part of `root`: nothing else needs it or anything between the
   // two, and it would pass no effect.
   bool may_sink(ir::ValueId load, ir::ValueId root) const;
+
+  // Counts the uses of one added node by another.
+  void resize(std::size_t value_count) { values_.resize(value_count); }
+  void add_use(ir::ValueId value, ir::ValueId user);
 
  private:
   struct Facts {
@@ -34,11 +39,11 @@ class Uses {
   };
 
   void order_blocks();
-  void add_use(ir::ValueId value, ir::ValueId user);
 
   const ir::Function& function_;
   std::vector<ir::BlockId> postorder_;
   Store<ir::ValueId, Facts> values_;
+  bool takes_slot_address_ = false;
 };
 
 }  // namespace skerry::isa

@@ -41,12 +41,16 @@ struct Rules {
   }
 };
 
+constexpr std::array<Feature, 4> features = {{{"popcnt", true}, {"lzcnt"}, {"bmi"}, {"bmi2"}}};
+
 }  // namespace
 
-extern const Target target = {"x86_64",
-                              "x86_64-unknown-linux-gnu",
-                              "x86-64-v2",
-                              lower_with<Rules, SystemV>,
-                              {"x86_64-linux-gnu-gcc", "qemu-x86_64", "/usr/x86_64-linux-gnu"}};
+extern const Target target = {
+    .name = "x86_64",
+    .triple = "x86_64-unknown-linux-gnu",
+    .cpu = "x86-64-v2",
+    .features = features,
+    .lower = lower_with<Rules, SystemV>,
+    .cross = {"x86_64-linux-gnu-gcc", "qemu-x86_64", "/usr/x86_64-linux-gnu"}};
 
 }  // namespace skerry::isa::x86_64

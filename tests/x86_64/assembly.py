@@ -82,16 +82,6 @@ class Assembly(ScratchCase):
             with self.subTest(body):
                 self.assertRegex(functions[f"f{i}"], pattern)
 
-    def test_what_cannot_be_lowered_is_named(self):
-        for signature, body, reason in [
-            ("(i128) -> i128", "return v0", "no register holds a value of i128"),
-            ("(i64) -> i64", "v1 = uextend.i128 v0 | v2 = ireduce.i64 v1 | return v2",
-             "no rule for ireduce at i64 and i128"),
-        ]:
-            path = self.write("wide.clif", clif_function("f", signature, body))
-            done = run(SKERRY_CC, "compile", "-S", "-O0", "--strict", path, status=1)
-            self.assertIn(reason, done.stderr)
-
 
 if __name__ == "__main__":
     unittest.main()

@@ -15,6 +15,7 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
+#include <llvm/TargetParser/Triple.h>
 
 #include <algorithm>
 #include <map>
@@ -197,10 +198,12 @@ class Translator {
       if (attributes.hasAttribute(kind))
         refuse(fmt::format("it passes a value as {}", Attribute::getNameFromAttrKind(kind).str()));
     }
+    const std::size_t first = list.size();
     for (const Member& member : members(type)) {
       using enum ir::AbiParameter::Extension;
       ir::AbiParameter& out = list.emplace_back();
       out.type = member.scalar.type;
+      out.is_joined = type->isArrayTy() && list.size() > first + 1;
       if (attributes.hasAttribute(Attribute::ZExt)) out.extension = Zero;
       if (attributes.hasAttribute(Attribute::SExt)) out.extension = Sign;
       out.is_struct_return = attributes.hasAttribute(Attribute::StructRet);
@@ -224,8 +227,13 @@ class Translator {
     for (const llvm::Value* argument : arguments)
       describe(argument->getType(), attributes.getParamAttrs(index++), out.parameters);
     describe(result, attributes.getRetAttrs(), out.results);
-    // C needs no more, and beyond two LLVM has a convention of its own.
-    if (out.results.size() > 2) refuse("it has a call or a return with more than two results");
+    // C needs no more, but for aarch64's four floats. Beyond that LLVM has a convention of its own.
+    const bool fits_vectors =
+        llvm::Triple(source_.getParent()->getTargetTriple()).isAArch64() &&
+        out.results.size() <= 4 &&
+        std::ranges::all_of(out.results, ir::is_float, &ir::AbiParameter::type);
+    if (out.results.size() > 2 && !fits_vectors)
+      refuse("it has a call or a return with more than two results");
     return out;
   }
 
@@ -276,6 +284,10 @@ class Translator {
     ir::Signature wanted =
         signature(source.getCallingConv(), source.args(), source.getType(), attributes_of(source));
     wanted.is_variadic = source.getFunctionType()->isVarArg();
+    std::size_t named = 0;
+    for (llvm::Type* type : source.getFunctionType()->params()) named += members(type).size();
+    for (std::size_t i = named; i < wanted.parameters.size(); ++i)
+      wanted.parameters[i].is_unnamed = true;
     Values arguments;
     for (const llvm::Value* argument : source.args()) send(argument, wanted.parameters, arguments);
     const auto* direct = dyn_cast<llvm::Function>(source.getCalledOperand());
