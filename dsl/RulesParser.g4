@@ -12,7 +12,9 @@ tokens {
   ANALYSIS, INSTANTIATE, IMPORT, IR, IRTYPE, CLASS, REPRESENT, SCRATCH, OP, FN, LEMMA, TEST, FOR,
   // Keywords inside a definition.
   PRIMITIVE, ENUM, STRUCT, AND, LET, IF, IF_LET, WHERE, EVAL, ASSUME, SWITCH, WITH, MATCH, MACRO,
-  FOLD, USING
+  FOLD, USING,
+  // Keywords at the head of a theory's definitions.
+  AXIOM, RULESET, APPROXIMATE, TERM, SKETCH, GOAL, THEOREM, PROOF, REJECT
 }
 
 definition
@@ -37,7 +39,11 @@ declaration : DECL words+=name+ LPAREN parameters+=name* RPAREN result=name ;
 
 extractorDefinition : EXTRACTOR LPAREN id=name parameters+=name* RPAREN body=pattern ;
 
-ruleDefinition : RULE id=name? priority=INTEGER? left=pattern guards+=guard* right=expression ;
+// The only arrow is `<=>`.
+ruleDefinition
+  : kind=( RULE | AXIOM ) id=name? priority=INTEGER? left=pattern guards+=guard* arrow=SYMBOL?
+    right=expression
+  ;
 
 guard
   : LPAREN
@@ -66,7 +72,7 @@ expression
 
 // Definitions that are a keyword and a list of words.
 simpleDefinition
-  : kind=( EXTERN | CONVERT | IR | CLASS | REPRESENT ) words+=name+
+  : kind=( EXTERN | CONVERT | IR | CLASS | REPRESENT | RULESET ) words+=name+
   | kind=IMPORT ( words+=name | path=STRING )
   ;
 
@@ -91,6 +97,8 @@ sexpr : ~( LPAREN | RPAREN ) | LPAREN parts+=sexpr* RPAREN ;
 
 annotationDefinition
   : kind=ATTR words+=name+ clauses+=clause*
+  | kind=( APPROXIMATE | REJECT | TERM | SKETCH ) words+=name body=spec
+  | kind=( GOAL | THEOREM | PROOF ) words+=name clauses+=clause+
   | kind=SPEC LPAREN words+=name+ RPAREN clauses+=clause*
   | kind=DEFMACRO LPAREN words+=name+ RPAREN body=spec
   | kind=( STATE | MODEL ) words+=name clauses+=clause+

@@ -4,6 +4,7 @@
 
 #include "dsl/analysis.hpp"
 #include "dsl/builtins.hpp"
+#include "dsl/theory.hpp"
 
 namespace skerry::dsl {
 
@@ -24,6 +25,7 @@ void check(Program& program, Diagnostics& diagnostics) {
   check_recursion(checker);
   // A rule that has an error is dropped, so what it used would seem unused.
   if (!diagnostics.has_errors()) check_usage(checker);
+  if (!diagnostics.has_errors()) check_theory(checker);
 }
 
 TypeId Checker::type(const Name& name) const {

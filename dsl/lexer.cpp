@@ -90,6 +90,22 @@ std::span<const Token> Lexer::next_definition() {
   return {};
 }
 
+std::span<const Token> Lexer::whole_term() {
+  try {
+    if (!skip_blanks()) throw Mistake{span_from(at_), "expected a term"};
+    if (text_[at_] == '(' || text_[at_] == ')') {
+      read_definition();
+    } else {
+      tokens_.push_back(read_token());
+    }
+    if (skip_blanks()) throw Mistake{read_token().location, "the term has ended before this"};
+    return tokens_;
+  } catch (const Mistake& mistake) {
+    diagnostics_.report(mistake);
+    return {};
+  }
+}
+
 void Lexer::read_definition() {
   const Token first = read_token();
   if (first.kind == Token::Kind::Close) throw Mistake{first.location, "this ')' closes nothing"};

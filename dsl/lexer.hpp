@@ -40,6 +40,8 @@ class Lexer {
   // The next well-formed list, from its `(` to its `)`. Empty at the end of the file. Whatever is
   // not well formed is reported and skipped.
   std::span<const Token> next_definition();
+  // The one word or list that the file is. Empty if it is not, which is reported.
+  std::span<const Token> whole_term();
 
  private:
   void read_definition();

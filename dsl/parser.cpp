@@ -21,6 +21,8 @@ using Tokens = std::vector<Token>;
 
 const Keywords& definition_keywords() {
   static const Keywords keywords = {
+      {"axiom", G::AXIOM}, {"ruleset", G::RULESET}, {"approximate", G::APPROXIMATE},
+      {"term", G::TERM}, {"sketch", G::SKETCH}, {"goal", G::GOAL}, {"theorem", G::THEOREM}, {"proof", G::PROOF}, {"reject", G::REJECT},
       {"type", G::TYPE},           {"decl", G::DECL},     {"rule", G::RULE},
       {"extractor", G::EXTRACTOR}, {"extern", G::EXTERN}, {"convert", G::CONVERT},
       {"attr", G::ATTR},           {"spec", G::SPEC},     {"macro", G::DEFMACRO},
@@ -290,6 +292,23 @@ void parse(const Sources& sources, FileId file, const ParseOptions& options, Syn
   for (auto tokens = lexer.next_definition(); !tokens.empty(); tokens = lexer.next_definition()) {
     parser.add(tokens);
   }
+}
+
+std::optional<Node> parse_term(const Sources& sources, FileId file, Diagnostics& diagnostics) {
+  Lexer lexer(sources, file, diagnostics);
+  const std::span<const Token> term = lexer.whole_term();
+  if (term.empty()) return std::nullopt;
+  const Location at = term[0].location;
+  Tokens tokens = {{Token::Kind::Open, at, "("},
+                   {Token::Kind::Name, at, "term"},
+                   {Token::Kind::Name, at, "_"}};
+  tokens.insert(tokens.end(), term.begin(), term.end());
+  tokens.push_back({Token::Kind::Close, at, ")"});
+  const ParseOptions options;
+  Syntax syntax;
+  FileParser(options, syntax, diagnostics).add(tokens);
+  if (syntax.forms.empty()) return std::nullopt;
+  return std::move(syntax.forms[0].parts[0]);
 }
 
 }  // namespace skerry::dsl

@@ -24,4 +24,7 @@ struct ParseOptions {
 void parse(const Sources& sources, FileId file, const ParseOptions& options, Syntax& syntax,
            Diagnostics& diagnostics);
 
+// Reads a file that is one term or sketch. If it is not, this reports why and gives nothing.
+std::optional<Node> parse_term(const Sources& sources, FileId file, Diagnostics& diagnostics);
+
 }  // namespace skerry::dsl

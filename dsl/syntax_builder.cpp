@@ -1,6 +1,9 @@
 #include "dsl/syntax_builder.hpp"
 
+#include <functional>
+
 #include "dsl/token_stream.hpp"
+#include "support/diagnostics.hpp"
 
 namespace skerry::dsl {
 namespace {
@@ -192,7 +195,29 @@ RuleSyntax rule(const G::RuleDefinitionContext& context, std::vector<std::string
   out.left = node(context.left);
   for (const auto* guard : context.guards) add_guard(out, *guard);
   out.right = node(context.right);
+  if (context.kind->getType() == G::AXIOM && !out.assumption)
+    out.assumption = Name{"it is an axiom", out.location};
   return out;
+}
+
+// The other direction of a two-way rule.
+RuleSyntax reversed(RuleSyntax rule, const Name& arrow) {
+  if (arrow.text != "<=>") throw Mistake{arrow.location, "expected '<=>' or an expression"};
+  if (rule.left.kind != Kind::Apply || rule.left.children.empty())
+    throw Mistake{rule.left.location, "a two-way rule starts with (TERM PATTERN)"};
+  const std::function<void(const Node&)> check = [&](const Node& part) {
+    if (part.kind == Kind::Eval || part.kind == Kind::Let || part.kind == Kind::At) {
+      throw Mistake{part.location,
+                    "each side of a two-way rule is both a pattern and an expression, so it "
+                    "cannot have 'eval', 'let' or '@'"};
+    }
+    for (const Node& child : part.children) check(child);
+  };
+  std::swap(rule.left.children[0], rule.right);
+  check(rule.left.children[0]);
+  check(rule.right);
+  rule.row.emplace_back("reverse");
+  return rule;
 }
 
 OperatorSyntax operator_(const G::OperatorDefinitionContext& context) {
@@ -230,7 +255,11 @@ const Token& token_of(const antlr4::Token* token) {
 
 std::optional<ImportSyntax> build(const G::DefinitionContext& context,
                                   const std::vector<std::string_view>& row, Syntax& syntax) {
-  if (context.rule_ != nullptr) syntax.rules.push_back(rule(*context.rule_, row));
+  if (context.rule_ != nullptr) {
+    syntax.rules.push_back(rule(*context.rule_, row));
+    if (context.rule_->arrow != nullptr)
+      syntax.rules.push_back(reversed(syntax.rules.back(), name(context.rule_->arrow)));
+  }
   if (context.type_ != nullptr) syntax.types.push_back(type(*context.type_));
   if (context.decl != nullptr) syntax.declarations.push_back(declaration(*context.decl));
   if (context.op != nullptr) syntax.operators.push_back(operator_(*context.op));

@@ -7,6 +7,7 @@
 #include "compiler/emit/pasted.hpp"
 #include "compiler/emit/unit.hpp"
 #include "dsl/analysis.hpp"
+#include "dsl/theory.hpp"
 
 namespace skerry::emit {
 
@@ -41,6 +42,19 @@ void write_opening(const Unit& unit, bool needs_primitives, Writer& out) {
              unit.names.immediate_width());
   }
   out.blank();
+}
+
+void write_rule_sets(Unit& unit, Writer& out) {
+  for (const dsl::RuleSet& set : rule_sets_of(unit.program)) {
+    std::set<std::size_t> places;
+    for (const dsl::RuleId id : set.rules) {
+      const auto place = unit.table_index.find(unit.program.rules[id].syntax);
+      if (place != unit.table_index.end()) places.insert(place->second);
+    }
+    out.line("// The places of a set's rules in `rule_table`.");
+    out.line("inline constexpr std::array<std::size_t, {}> {} = {{{}}};\n", places.size(),
+             unit.names.global.add(set.name.text), fmt::join(places, ", "));
+  }
 }
 
 void write_rule_table(const Unit& unit, Writer& out) {
@@ -166,6 +180,7 @@ std::string header(const dsl::Program& program, const semantics::Model& model,
   write_opening(unit, !program.irs.empty() || !unit.sites.empty(), out);
   write_types(unit, out);
   write_operator_tables(unit, out);
+  write_rule_sets(unit, out);
   write_concept(unit, out);
   write_rule_table(unit, out);
   out.append(declarations.text());

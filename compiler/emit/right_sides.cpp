@@ -29,6 +29,11 @@ class RightSideWriter {
     made_.name = unit_.names.global.add(fmt::format("rule_{}", rule_.name));
     const auto [entry, added] = unit_.table_index.try_emplace(rule_.syntax, unit_.table.size());
     if (added) unit_.table.push_back(id_);
+    if (term_.is_multi && term_.role == Role::Rewrite) {
+      const std::string hook = fmt::format("ctx.admits(rule_table[{}], {})", entry->second,
+                                           !unit_.options.is_refinement[id_]);
+      body_.line("if constexpr (requires {{ {0}; }}) {{ if (!{0}) return true; }}", hook);
+    }
     // An analysis runs inside the guards of other rules, and builds nothing.
     if (!analysis_of(program_, term_.result))
       body_.line("skerry_1::on_rule(ctx, rule_table[{}]);", entry->second);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "dsl/theory.hpp"
 #include "support/files.hpp"
 
 namespace skerry::verify {
@@ -130,7 +131,7 @@ class Examiner {
   }
 
   bool is_equality(const Obligation& obligation, Proof& proof) {
-    if (obligation.meaningless) return false;
+    if (obligation.meaningless) return is_axiom(program_, program_.rules[obligation.rules[0]]);
     if (!obligation.converse) return true;
     const Verdict::Kind kind = prover_.prove(*obligation.converse, obligation).kind;
     if (kind == Verdict::Kind::Unknown) proof.exhausted_budget = budget_;

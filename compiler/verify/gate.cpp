@@ -8,6 +8,7 @@
 
 #include "compiler/semantics/executor.hpp"
 #include "compiler/verify/examiner.hpp"
+#include "dsl/theory.hpp"
 #include "support/threads.hpp"
 
 namespace skerry::verify {
@@ -201,6 +202,21 @@ class Gate {
                              [](const Task& task) { return task.expansion->graph.size(); });
   }
 
+  bool applies_at(RuleId id, dsl::TypeId type) const {
+    const auto has_it = [&](const auto& entry) { return std::ranges::count(entry.first, type) > 0; };
+    bool found = std::ranges::any_of(model_.instances[id], has_it);
+    const auto look = [&](const auto& part) {
+      if (!part.term || !program_.terms[part.term].op) return;
+      const dsl::Operator& op = program_.operators[program_.terms[part.term].op];
+      const dsl::TypeReference fixed = {type};
+      found = found || std::ranges::count(op.results, fixed) > 0 ||
+              std::ranges::any_of(op.parameters, [&](const auto& p) { return p.type == fixed; });
+    };
+    dsl::walk_patterns(program_.rules[id], look);
+    dsl::walk_expressions(program_.rules[id], look);
+    return found;
+  }
+
   void add_rule(RuleId id) {
     if (!is_wanted(id)) return;
     const dsl::Rule& rule = program_.rules[id];
@@ -219,6 +235,12 @@ class Gate {
       outcome.reason = rule.syntax->assumption ? rule.syntax->assumption->text
                                                : "it uses a rule that is assumed";
     }
+    // What is proved in a model that only stands in for a type is not proved of that type.
+    for (const auto& [type, reason] : approximations_) {
+      if (outcome.state != State::Proved || !applies_at(id, type)) continue;
+      outcome.state = State::Assumed;
+      outcome.reason = reason.text;
+    }
     report_.is_refinement[id] = !outcome.is_equality;
     if (std::exchange(last_added_, rule.syntax) == rule.syntax) {
       absorb(report_.rules.back(), std::move(outcome));
@@ -235,6 +257,7 @@ class Gate {
   std::vector<Finding> laws_;
   std::vector<Task> tasks_;
   Report report_;
+  std::map<dsl::TypeId, dsl::Name> approximations_ = approximations_of(program_);
   const dsl::RuleSyntax* last_added_ = nullptr;
 };
 
