@@ -21,16 +21,17 @@ using Tokens = std::vector<Token>;
 
 const Keywords& definition_keywords() {
   static const Keywords keywords = {
-      {"axiom", G::AXIOM}, {"ruleset", G::RULESET}, {"approximate", G::APPROXIMATE},
-      {"term", G::TERM}, {"sketch", G::SKETCH}, {"goal", G::GOAL}, {"theorem", G::THEOREM}, {"proof", G::PROOF}, {"reject", G::REJECT},
-      {"type", G::TYPE},           {"decl", G::DECL},     {"rule", G::RULE},
-      {"extractor", G::EXTRACTOR}, {"extern", G::EXTERN}, {"convert", G::CONVERT},
-      {"attr", G::ATTR},           {"spec", G::SPEC},     {"macro", G::DEFMACRO},
-      {"state", G::STATE},         {"model", G::MODEL},   {"instantiate", G::INSTANTIATE},
-      {"form", G::FORM},           {"import", G::IMPORT}, {"ir", G::IR},
-      {"irtype", G::IRTYPE},       {"class", G::CLASS},   {"represent", G::REPRESENT},
-      {"scratch", G::SCRATCH},     {"op", G::OP},         {"fn", G::FN},
-      {"test", G::TEST},           {"for", G::FOR},       {"lemma", G::LEMMA},
+      {"axiom", G::AXIOM},         {"ruleset", G::RULESET}, {"approximate", G::APPROXIMATE},
+      {"term", G::TERM},           {"sketch", G::SKETCH},   {"goal", G::GOAL},
+      {"theorem", G::THEOREM},     {"proof", G::PROOF},     {"reject", G::REJECT},
+      {"type", G::TYPE},           {"decl", G::DECL},       {"rule", G::RULE},
+      {"extractor", G::EXTRACTOR}, {"extern", G::EXTERN},   {"convert", G::CONVERT},
+      {"attr", G::ATTR},           {"spec", G::SPEC},       {"macro", G::DEFMACRO},
+      {"state", G::STATE},         {"model", G::MODEL},     {"instantiate", G::INSTANTIATE},
+      {"form", G::FORM},           {"import", G::IMPORT},   {"ir", G::IR},
+      {"irtype", G::IRTYPE},       {"class", G::CLASS},     {"represent", G::REPRESENT},
+      {"scratch", G::SCRATCH},     {"op", G::OP},           {"fn", G::FN},
+      {"test", G::TEST},           {"for", G::FOR},         {"lemma", G::LEMMA},
       {"analysis", G::ANALYSIS}};
   return keywords;
 }
@@ -299,9 +300,8 @@ std::optional<Node> parse_term(const Sources& sources, FileId file, Diagnostics&
   const std::span<const Token> term = lexer.whole_term();
   if (term.empty()) return std::nullopt;
   const Location at = term[0].location;
-  Tokens tokens = {{Token::Kind::Open, at, "("},
-                   {Token::Kind::Name, at, "term"},
-                   {Token::Kind::Name, at, "_"}};
+  Tokens tokens = {
+      {Token::Kind::Open, at, "("}, {Token::Kind::Name, at, "term"}, {Token::Kind::Name, at, "_"}};
   tokens.insert(tokens.end(), term.begin(), term.end());
   tokens.push_back({Token::Kind::Close, at, ")"});
   const ParseOptions options;

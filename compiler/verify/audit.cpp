@@ -91,7 +91,8 @@ std::vector<Trusted> trusted_base(const dsl::Program& program, const semantics::
   std::set<dsl::TermId> terms;
   std::vector<Trusted> list;
   for (const auto& [type, reason] : approximations_of(program))
-    list.push_back({"approximation", std::string(program.types[type].name.text), reason.location, std::string(reason.text)});
+    list.push_back({"approximation", std::string(program.types[type].name.text), reason.location,
+                    std::string(reason.text)});
   for (const RuleId id : program.rules.ids()) {
     const dsl::Rule& rule = program.rules[id];
     const Expansion* expansion = model.expansions[id].get();
@@ -99,7 +100,8 @@ std::vector<Trusted> trusted_base(const dsl::Program& program, const semantics::
     if (id.index() > 0 && program.rules[RuleId(id.index() - 1)].syntax == rule.syntax) continue;
     const std::string name(rule.name);
     if (const auto& reason = rule.syntax->assumption)
-      list.push_back({is_axiom(program, rule) ? "axiom" : "assumption", name, rule.location, std::string(reason->text)});
+      list.push_back({is_axiom(program, rule) ? "axiom" : "assumption", name, rule.location,
+                      std::string(reason->text)});
     if (model.annotations.has_priority(rule))
       list.push_back({"priority", name, rule.location, "its specs say exactly when it matches"});
     if (expansion != nullptr && expansion->guesses_widths) {

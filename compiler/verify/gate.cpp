@@ -203,7 +203,9 @@ class Gate {
   }
 
   bool applies_at(RuleId id, dsl::TypeId type) const {
-    const auto has_it = [&](const auto& entry) { return std::ranges::count(entry.first, type) > 0; };
+    const auto has_it = [&](const auto& entry) {
+      return std::ranges::count(entry.first, type) > 0;
+    };
     bool found = std::ranges::any_of(model_.instances[id], has_it);
     const auto look = [&](const auto& part) {
       if (!part.term || !program_.terms[part.term].op) return;
