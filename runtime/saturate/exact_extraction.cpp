@@ -4,9 +4,13 @@
 // their optimum is only a lower bound. Each cycle in a solution adds a clause that all finite terms
 // satisfy: if any class of a set is needed, one of its chosen nodes has no operand in the set. This
 // ends when a solution has no cycle, or when the bound meets the cost of a known extraction.
+//
+// There may be exponentially many such sets. So the first cycle also brings in an encoding of
+// acyclicity by vertex elimination, for as much of the graph as that is small for.
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "runtime/saturate/candidates.hpp"
 #include "support/cycles.hpp"
@@ -16,6 +20,52 @@ namespace {
 
 using Variable = ChoiceProblem::Variable;
 using Solution = ChoiceProblem::Solution;
+
+// Forbids cycles among edges that variables stand for. Taking out a vertex joins each edge into it
+// with each edge out of it, so every cycle shrinks to two vertices, where one clause forbids it.
+class Elimination {
+ public:
+  Elimination(ChoiceProblem& problem, std::size_t class_count)
+      : problem_(problem), before_(class_count), after_(class_count) {}
+
+  Variable edge(FlatClassId from, FlatClassId to) {
+    const auto [entry, is_new] = after_[from].try_emplace(to);
+    if (is_new) before_[to][from] = entry->second = problem_.costs.add(0);
+    return entry->second;
+  }
+
+  void run() {
+    constexpr std::size_t max_clauses = 100'000;
+    std::set<std::pair<std::size_t, FlatClassId>> queue;
+    for (const FlatClassId id : after_.ids()) queue.emplace(paths_through(id), id);
+    for (std::size_t spent = 0; !queue.empty();) {
+      const auto [expected, id] = queue.extract(queue.begin()).value();
+      if (paths_through(id) > expected) {
+        queue.emplace(paths_through(id), id);
+      } else if ((spent += paths_through(id)) <= max_clauses) {
+        eliminate(id);
+      }
+    }
+  }
+
+ private:
+  std::size_t paths_through(FlatClassId id) const { return before_[id].size() * after_[id].size(); }
+
+  void eliminate(FlatClassId id) {
+    for (const auto& [from, into] : before_[id]) {
+      after_[from].erase(id);
+      for (const auto& [to, out] : after_[id]) {
+        problem_.clauses.push_back(
+            {{into, out}, from == to ? std::vector<Variable>() : std::vector{edge(from, to)}});
+      }
+    }
+    for (const auto& [to, out] : after_[id]) before_[to].erase(id);
+  }
+
+  ChoiceProblem& problem_;
+  Store<FlatClassId, std::map<FlatClassId, Variable>> before_;
+  Store<FlatClassId, std::map<FlatClassId, Variable>> after_;
+};
 
 class Encoding {
  public:
@@ -61,6 +111,7 @@ class Encoding {
     forbid_cycles([&](FlatNodeId id, FlatClassId operand) {
       return is_chosen(id) && !choice[operand] && !choice[graph_.nodes[id].owner];
     });
+    if (!std::exchange(has_eliminated_, true)) eliminate_vertices();
     return std::nullopt;
   }
 
@@ -128,6 +179,19 @@ class Encoding {
     for (const auto& [ignored, set] : sets) require_a_way_out(set);
   }
 
+  void eliminate_vertices() {
+    Elimination elimination(problem_, graph_.class_count);
+    for (const FlatClassId id : classes_) {
+      for (const FlatNodeId node : candidates_.of(id)) {
+        for (const FlatClassId operand : candidates_.needs(node)) {
+          if (candidates_.component(operand) == candidates_.component(id))
+            require({chosen_[node]}, {elimination.edge(id, operand)});
+        }
+      }
+    }
+    elimination.run();
+  }
+
   // `set` is sorted.
   void require_a_way_out(std::span<const FlatClassId> set) {
     const auto is_inside = [&](FlatClassId id) { return std::ranges::binary_search(set, id); };
@@ -149,6 +213,7 @@ class Encoding {
   Store<FlatClassId, Variable> needed_;
   Store<FlatNodeId, Variable> chosen_;
   ChoiceProblem problem_;
+  bool has_eliminated_ = false;
 };
 
 }  // namespace
