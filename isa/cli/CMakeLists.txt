@@ -6,8 +6,8 @@ if(SKERRY_CLANG)
   set(clang ${SKERRY_CLANG})
 endif()
 
-add_executable(skerry-cc arguments.cpp inlining.cpp like_cc.cpp main.cpp native.cpp pipeline.cpp
-                         program.cpp run_lines.cpp tools.cpp)
+add_executable(skerry-cc arguments.cpp inlining.cpp like_cc.cpp main.cpp native.cpp observer.cpp
+                         pipeline.cpp program.cpp run_lines.cpp tools.cpp)
 skerry_configure(skerry-cc)
 target_compile_definitions(skerry-cc PRIVATE SKERRY_VERSION="${PROJECT_VERSION}"
                                              SKERRY_CLANG="${clang}")

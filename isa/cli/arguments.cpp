@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
+#include <charconv>
 #include <stdexcept>
 
 #include "isa/llvm/codegen.hpp"
@@ -42,8 +43,13 @@ po::options_description describe(std::string_view command) {
       fmt::format("run these passes in place of the default ones: {}", aegraph::pass_list())
           .c_str());
   add("check-cfg", "check the control-flow graph after every edit, which is slow");
-  if (command == "opt")
-    add("dot", "draw each function for Graphviz, with its loops and dominators");
+  if (command == "opt") {
+    add("dot", text("WHAT")->implicit_value("cfg"),
+        "draw for Graphviz each function with its loops and dominators, or with --dot=aegraph, "
+        "each of its e-graphs");
+  }
+  add("trace", "print each rewrite, with its number");
+  add("fuel", text("N"), "make only the first N rewrites");
   add("target", text("ISA"), fmt::format("one of: {}", target_names()).c_str());
   add("features", text("NAME,..."), "use these extensions of the ISA; -NAME turns one off");
   add("strict", "fail if a function cannot go through the rules");
@@ -109,6 +115,24 @@ isa::Target read_target(const po::variables_map& values) {
   }
 }
 
+void read_insight(const po::variables_map& values, Arguments& out) {
+  const auto drawn = get<std::string>(values, "dot");
+  out.dot = drawn == "cfg";
+  out.dot_aegraph = drawn == "aegraph";
+  if (values.count("dot") > 0 && !out.dot && !out.dot_aegraph)
+    throw Failure(fmt::format("--dot can draw cfg or aegraph, not '{}'", drawn));
+  out.trace = values.count("trace") > 0;
+  if (values.count("fuel") > 0) {
+    const auto text = get<std::string>(values, "fuel");
+    const char* const end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, out.fuel.emplace());
+    if (error != std::errc() || stop != end)
+      throw Failure(fmt::format("--fuel needs a number of rewrites, not '{}'", text));
+  }
+  if (!out.optimise && (out.dot_aegraph || out.trace || out.fuel))
+    throw Failure("--dot=aegraph, --trace and --fuel need the mid-end, which -O0 turns off");
+}
+
 void read_options(const po::variables_map& values, Arguments& out) {
   out.output = get<std::string>(values, "output");
   for (const std::string& level : get<Words>(values, "-O")) {
@@ -118,7 +142,7 @@ void read_options(const po::variables_map& values, Arguments& out) {
   }
   out.target = read_target(values);
   read_passes(values, out);
-  out.dot = values.count("dot") > 0;
+  read_insight(values, out);
   out.strict = values.count("strict") > 0;
   out.stats = values.count("stats") > 0;
   out.interpret = values.count("interpret") > 0;
@@ -179,7 +203,11 @@ std::optional<Arguments> parse_compile_options(Words words) {
 
 std::optional<Arguments> parse_arguments(std::span<char*> words) {
   const auto divider = std::ranges::find(words, std::string_view("--"));
-  const std::optional<CommandLine::Given> given = line.read({words.begin(), divider});
+  // A bare --dot takes no value, though a file's name may follow it.
+  std::string whole_dot = "--dot=cfg";
+  std::vector<char*> options(words.begin(), divider);
+  std::ranges::replace(options, std::string_view("--dot"), whole_dot.data());
+  const std::optional<CommandLine::Given> given = line.read(options);
   if (!given) return std::nullopt;
   Arguments out;
   out.command = given->command;

@@ -21,6 +21,9 @@ struct Arguments {
   std::vector<aegraph::Pass> passes = aegraph::default_passes();
   bool check_cfg = false;
   bool dot = false;
+  bool dot_aegraph = false;
+  bool trace = false;
+  std::optional<std::size_t> fuel;
   bool strict = false;
   bool stats = false;
   bool interpret = false;

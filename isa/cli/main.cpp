@@ -19,6 +19,7 @@ namespace {
 std::string print_clif(const Arguments& arguments, Program& program) {
   if (arguments.optimise) drop_unused_functions(program);
   program.report(arguments);
+  if (arguments.dot_aegraph) return program.drawings;
   std::string text;
   for (const ir::Function& function : program.functions)
     text +=

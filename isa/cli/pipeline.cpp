@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "isa/cli/inlining.hpp"
+#include "isa/cli/observer.hpp"
 #include "isa/cli/tools.hpp"
 #include "isa/llvm/codegen.hpp"
 #include "isa/llvm/guard.hpp"
@@ -18,7 +19,10 @@ void run_mid_end(const Arguments& arguments, Program& program) {
   pipeline.inlining = [&](const ir::Function& function) {
     return inlining_of(*arguments.target, program, function);
   };
+  Observer observer(arguments, pipeline);
   program.tally = aegraph::run_pipeline(program.functions, pipeline);
+  if (arguments.stats && arguments.command == "opt") program.profile = observer.statistics();
+  program.drawings = observer.drawings();
   for (const ir::Function& function : program.functions) ir::expect_valid(function, "the mid-end");
 }
 

@@ -88,6 +88,7 @@ void Program::report(const Arguments& arguments) const {
     text += fmt::format(
         "control flow: {} edits, {} rebuilds, {} refused by a budget, {} functions dropped\n",
         tally.edits, tally.rebuilds, tally.refusals, dropped);
+    text += profile;
   }
   write_error(text);
 }

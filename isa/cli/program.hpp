@@ -32,6 +32,8 @@ struct Program {
   std::size_t defined = 0;               // Functions in the file.
   std::size_t instructions_read = 0;
   aegraph::Tally tally;
+  std::string profile;      // Of the mid-end, for --stats.
+  std::string drawings;     // Of its ægraphs.
   std::size_t dropped = 0;  // Private functions, once nothing refers to them.
 
   std::vector<ir::RunLine> runs;

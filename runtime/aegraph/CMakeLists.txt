@@ -1,6 +1,6 @@
 skerry_library(aegraph
-  SOURCES build.cpp elaborate.cpp graph.cpp liveness.cpp optimize.cpp pipeline.cpp rewriter.cpp
-          shipped_rules.cpp
+  SOURCES aliases.cpp build.cpp elaborate.cpp extract.cpp graph.cpp insight.cpp memory.cpp
+          optimize.cpp pipeline.cpp rewriter.cpp schedule.cpp shipped_rules.cpp
   USES skerry_cfg)
 
 skerry_add_rules(TARGET skerry_aegraph FILES ${PROJECT_SOURCE_DIR}/rules/opt/opt.rules

@@ -4,26 +4,31 @@
 #include <bit>
 
 namespace skerry::aegraph {
-namespace {
 
-constexpr auto all_traits = [] {
+constinit const std::array<Traits, clif::operators(Opcode{}).size()> all_traits = [] {
   constexpr auto operators = clif::operators(Opcode{});
+  constexpr unsigned max_rematerialized_cost = 2;
   std::array<Traits, operators.size()> all{};
   for (std::size_t i = 0; i < all.size(); ++i) {
     const auto& op = operators[i];
-    Traits& traits = all[i];
-    traits.is_removable = !op.is_skeleton;
-    traits.is_pure = !op.is_skeleton && op.signatures[0].results.size() == 1;
-    traits.is_idempotent = !op.is_opaque && !op.jumps && !op.loads && !op.stores &&
-                           !ir::is_terminator(static_cast<Opcode>(i));
-    traits.commutes = op.commutes == std::array{0U, 1U};
-    for (const auto& signature : op.signatures) {
-      assert(signature.operands.size() <= Node::max_operands);
-      traits.costs.at(static_cast<std::size_t>(signature.type)) = std::min(signature.cost, 255U);
-    }
+    const auto& first = op.signatures[0];
+    assert(first.operands.size() <= Node::max_operands);
+    const bool is_pure = !op.is_skeleton && first.results.size() == 1;
+    all[i] = {.is_pure = is_pure,
+              .is_idempotent = !op.is_opaque && !op.jumps && !op.loads && !op.stores &&
+                               !ir::is_terminator(static_cast<Opcode>(i)),
+              .is_removable = !op.is_skeleton,
+              .commutes = op.commutes == std::array{0U, 1U},
+              .is_rematerialized =
+                  is_pure && first.operands.empty() && first.cost <= max_rematerialized_cost,
+              .is_variadic = op.is_variadic,
+              .loads = op.loads,
+              .stores = op.stores};
   }
   return all;
 }();
+
+namespace {
 
 constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
   return (std::rotl(hash, 26) ^ word) * 0x9e3779b97f4a7c15;
@@ -31,9 +36,8 @@ constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
 
 }  // namespace
 
-const Traits& traits_of(Opcode opcode) { return all_traits[static_cast<std::size_t>(opcode)]; }
-
-Graph::Graph(std::size_t expected_nodes) : table_(std::bit_ceil(expected_nodes / 8 + 16)) {
+Graph::Graph(std::size_t expected_nodes, const Costs& costs)
+    : costs_(&costs), table_(std::bit_ceil(expected_nodes / 8 + 16)) {
   nodes_.reserve(expected_nodes);
   first_users_.reserve(expected_nodes);
 }
@@ -87,7 +91,7 @@ void Graph::fill_slot(std::size_t index, Slot slot) {
 }
 
 Cost Graph::tree_cost(const Node& node) const {
-  Cost cost = traits_of(node.opcode).costs[static_cast<std::size_t>(node.type)];
+  Cost cost = own_cost(node);
   for (const NodeId operand : node.inputs()) cost = add_costs(cost, nodes_[operand].cost);
   return cost;
 }
@@ -101,6 +105,18 @@ NodeId Graph::add_leaf(const Node& node) {
   const NodeId id = add(node);
   nodes_[id].best = id;
   return id;
+}
+
+NodeId Graph::add_effect(const Node& node, std::span<const Type> further_results) {
+  const NodeId effect = add_leaf(node);
+  for (const Type type : further_results) {
+    add_leaf({.kind = Node::Kind::Result,
+              .type = type,
+              .operand_count = 1,
+              .operands = {effect, NodeId(), NodeId()},
+              .scope = node.scope});
+  }
+  return effect;
 }
 
 NodeId Graph::add_pure(const Node& node) {
@@ -146,6 +162,8 @@ NodeId Graph::join(NodeId value, NodeId member) {
   assert(nodes_[value].scope == nodes_[member].scope && nodes_[member].kind != Node::Kind::Union);
   // Rules have a direction, so a tie goes to the result. Costs that have saturated also tie.
   const Node& winner = nodes_[nodes_[member].cost <= nodes_[value].cost ? member : value];
+  if (!unions_.empty() && unions_.back() == value) unions_.pop_back();
+  unions_.emplace_back(nodes_.size());
   return add({.kind = Node::Kind::Union,
               .type = winner.type,
               .operand_count = 2,
@@ -153,6 +171,16 @@ NodeId Graph::join(NodeId value, NodeId member) {
               .scope = winner.scope,
               .cost = winner.cost,
               .best = winner.best});
+}
+
+void Graph::cancel(NodeId effect) {
+  nodes_[effect].opcode = Opcode::nop;
+  nodes_[effect].operand_count = 0;
+}
+
+void Graph::respell(NodeId best, NodeId member) {
+  nodes_[best] = nodes_[member];
+  nodes_[best].best = best;
 }
 
 }  // namespace skerry::aegraph

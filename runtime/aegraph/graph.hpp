@@ -12,6 +12,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/aegraph/machine.hpp"
 #include "runtime/ir/function.hpp"
 
 namespace skerry::aegraph {
@@ -32,14 +33,21 @@ constexpr Cost add_costs(Cost a, Cost b) {
 
 // What the mid-end may do with an operator.
 struct Traits {
-  bool is_pure = false;        // It has one result and no effect, so it needs no place.
-  bool is_idempotent = false;  // It keeps its place, but a repetition of it does nothing new.
-  bool is_removable = false;   // It has no effect, so it may go if its results are unused.
-  bool commutes = false;       // In its first two operands.
-  std::array<std::uint8_t, 8> costs{};  // By type.
+  bool is_pure = false;            // It has one result and no effect, so it needs no place.
+  bool is_idempotent = false;      // It keeps its place, but a repetition of it does nothing new.
+  bool is_removable = false;       // It has no effect, so it may go if its results are unused.
+  bool commutes = false;           // In its first two operands.
+  bool is_rematerialized = false;  // A constant that is made again in each block that uses it.
+  bool is_variadic = false;
+  bool loads = false;
+  bool stores = false;
 };
 
-const Traits& traits_of(Opcode opcode);
+extern const std::array<Traits, clif::operators(Opcode{}).size()> all_traits;
+
+inline const Traits& traits_of(Opcode opcode) {
+  return all_traits[static_cast<std::size_t>(opcode)];
+}
 
 struct Node {
   static constexpr std::size_t max_operands = 3;
@@ -50,6 +58,7 @@ struct Node {
     Parameter,  // Its immediates are its block and its position.
     Effect,     // An instruction of the skeleton, and its first result.
     Result,     // A later result of the effect that is its operand.
+    Tuple,      // What a rule gives in place of several results.
   };
 
   Kind kind = Kind::Pure;
@@ -90,7 +99,7 @@ class Graph {
     NodeId rest_;
   };
 
-  explicit Graph(std::size_t expected_nodes);
+  explicit Graph(std::size_t expected_nodes, const Costs& costs = usual_costs);
 
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   std::size_t size() const { return nodes_.size(); }
@@ -102,6 +111,8 @@ class Graph {
 
   // Adds a node that is equal to no other. It must have its scope.
   NodeId add_leaf(const Node& node);
+  // Likewise an effect, whose results after the first have these types, and follow it.
+  NodeId add_effect(const Node& node, std::span<const Type> further_results);
   // The one pure node with this operator, type, operands and immediates.
   NodeId intern(const Node& node);
   // The latest effect like this one that was remembered, if any.
@@ -111,8 +122,18 @@ class Graph {
   NodeId join(NodeId value, NodeId member);
 
   void set_rewritten(NodeId id, NodeId value) { nodes_[id].rewritten = value; }
+  // Of an effect that nothing uses yet.
+  void set_scope(NodeId effect, std::uint32_t scope) { nodes_[effect].scope = scope; }
+  Cost own_cost(const Node& node) const { return costs_->of(node.opcode, node.type); }
   // The operator's own cost and that of its operands.
   Cost tree_cost(const Node& node) const;
+  // Among them is each class that has several members.
+  std::span<const NodeId> unions() const { return unions_; }
+
+  // Turns a store that nothing can observe into a `nop`.
+  void cancel(NodeId effect);
+  // Makes a class's best member a copy of another member. Nothing may be added afterwards.
+  void respell(NodeId best, NodeId member);
 
  private:
   struct Slot {
@@ -128,7 +149,9 @@ class Graph {
   std::size_t find_slot(const Node& node, std::uint32_t hash) const;
   void fill_slot(std::size_t index, Slot slot);
 
+  const Costs* costs_;
   Store<NodeId, Node> nodes_;
+  std::vector<NodeId> unions_;
   Store<NodeId, NodeId> first_users_;  // Of each node, as the newest operand.
   std::vector<Slot> table_;            // Open addressing, at most half full.
   std::size_t filled_ = 0;

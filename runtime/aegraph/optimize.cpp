@@ -1,17 +1,31 @@
 #include "runtime/aegraph/optimize.hpp"
 
+#include "runtime/aegraph/insight.hpp"
 #include "runtime/aegraph/program.hpp"
 #include "runtime/cfg/tidy.hpp"
 
 namespace skerry::aegraph {
 
 void optimize(cfg::Graph& graph, const Options& options) {
+  const auto finish = [&](Insight::Phase phase) {
+    if (options.insight != nullptr) options.insight->finish(phase);
+  };
+  if (options.insight != nullptr) options.insight->start(graph.function());
   Statistics unwanted;
-  const Input input = {graph.function(), graph.analysis(),
+  const Input input = {graph, graph.function(), graph.analysis(),
                        cfg::dominance_order(graph.function(), graph.analysis())};
-  const Program program = build(input, options.rules, options.limits,
-                                options.statistics != nullptr ? *options.statistics : unwanted);
-  graph.replace_code(elaborate(input, program, find_live_nodes(input, program)));
+  Program program =
+      build(input, options, options.statistics != nullptr ? *options.statistics : unwanted);
+  if (options.insight != nullptr) options.insight->show(program.graph);
+  finish(Insight::Phase::Build);
+  const UseCounts uses = extract(input, program);
+  finish(Insight::Phase::Extract);
+  schedule(input, program, uses, options.machine);
+  finish(Insight::Phase::Schedule);
+  ir::Function output = elaborate(input, program, uses);
+  finish(Insight::Phase::Elaborate);
+  graph.replace_code(std::move(output));
+  finish(Insight::Phase::CloseLoops);
 }
 
 ir::Function optimize(const ir::Function& function, const Options& options) {

@@ -1,7 +1,5 @@
-// The mid-end: rewriting, value numbering, code motion and dead-code elimination, in one walk.
+// The mid-end: rewriting, value numbering, alias analysis, code motion and dead-code elimination.
 #pragma once
-
-#include <functional>
 
 #include "runtime/aegraph/machine.hpp"
 #include "runtime/aegraph/rewriter.hpp"
@@ -15,8 +13,8 @@ struct Options {
   Limits limits{};
   Statistics* statistics = nullptr;  // If given, it is added to.
   Machine machine{};
-  // If given, these are tried after `rules`.
-  std::function<bool(Rewriter&, NodeId, skerry_1::Yield<Rewrite>)> extra_rules{};
+  ExtraRules extra_rules{};    // If given, these are tried after `rules`.
+  Insight* insight = nullptr;  // If given, it sees each rewrite, and may refuse it.
 };
 
 // Gives the graph new code. Its blocks, edges, dominators and loops stay as they are.

@@ -179,6 +179,8 @@ class BottomUp {
 
 }  // namespace
 
+std::string_view name_of(Pass pass) { return pass_names.at(static_cast<std::size_t>(pass)); }
+
 std::string pass_list() { return fmt::format("{}", fmt::join(pass_names, ", ")); }
 
 std::vector<Pass> parse_passes(std::string_view names) {

@@ -30,6 +30,7 @@ enum class Pass : std::uint8_t {
   Unswitch,
 };
 
+std::string_view name_of(Pass pass);
 // The names of all passes, for people to read.
 std::string pass_list();
 // From names with commas between them. Throws `std::invalid_argument`, which lists the names.

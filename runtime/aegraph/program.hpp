@@ -5,32 +5,53 @@
 #include <span>
 #include <vector>
 
-#include "runtime/aegraph/rewriter.hpp"
+#include "runtime/aegraph/optimize.hpp"
 #include "runtime/cfg/analysis.hpp"
 
 namespace skerry::aegraph {
 
-// The function that is being optimised. Each of its loops has a preheader.
+using cfg::LoopId;
+
+// The function that is being optimised. Each of its loops has a preheader and one latch.
 struct Input {
+  const cfg::Graph& graph;
   const ir::Function& function;
   const cfg::Analysis& flow;
   cfg::DominanceOrder order;
+
+  LoopId loop_of(BlockId block) const { return flow.loops.innermost(block); }
+  BlockId header(LoopId loop) const { return flow.loops.headers[loop]; }
+  BlockId preheader(LoopId loop) const { return flow.dominators.owner(header(loop)); }
+  BlockId latch(LoopId loop) const {
+    const cfg::Edges& edges = flow.predecessors[header(loop)];
+    return edges[edges[0].source == preheader(loop) ? 1 : 0].source;
+  }
+  // Whether a node that a block of the loop can see has the same value on every trip.
+  bool is_invariant(const Node& node, LoopId loop) const {
+    return loop != cfg::LoopForest::root && node.scope < order.position(header(loop));
+  }
 };
 
-// An instruction of the skeleton.
-struct Statement {
-  NodeId effect;   // Its further results are the nodes after it.
-  ValueId source;  // None if a rule made it. A variadic operator's operands are only there.
+// A place at which the input had a node: an effect, or a pure node that no dominator had.
+struct Step {
+  NodeId node;
+  ValueId source{};  // Only for a variadic operator, whose operands are there.
+  BlockId block{};   // Where it is to run. A pure node may have none, and then waits for a use.
 };
 
 struct Program {
   Graph graph;
   Store<ValueId, NodeId> classes;     // Of each value of the input's reachable blocks.
-  std::vector<Statement> skeleton{};  // Block after block, in dominance order.
+  std::vector<Step> steps{};          // Block after block, in dominance order.
+  std::vector<std::uint32_t> ends{};  // For each block in that order, the step after its last.
 
   NodeId best(ValueId value) const { return graph[classes[value]].best; }
 
-  // Whether a block still has this parameter, which otherwise stands for the one value it gets.
+  std::span<Step> steps_at(std::size_t position) {
+    return {steps.data() + (position == 0 ? 0 : ends[position - 1]), steps.data() + ends[position]};
+  }
+
+  // Whether a block still has this parameter, which otherwise stands for another value.
   bool is_kept(const ir::Function& function, BlockId block, std::size_t position) const {
     const Node& node = graph[classes[function.blocks[block].parameters[position]]];
     return node.kind == Node::Kind::Parameter && node.immediates[0] == block.index() &&
@@ -39,24 +60,41 @@ struct Program {
 
   // Calls `visit` with the best node of each operand.
   template <class Visit>
-  void visit_operands(const ir::Function& function, Statement statement, Visit visit) const {
-    if (statement.source) {
-      for (const ValueId operand : function.operands(statement.source)) visit(best(operand));
+  void visit_operands(const ir::Function& function, const Step& step, Visit visit) const {
+    if (step.source) {
+      for (const ValueId operand : function.operands(step.source)) visit(best(operand));
     } else {
-      for (const NodeId operand : graph[statement.effect].inputs()) visit(graph[operand].best);
+      for (const NodeId operand : graph[step.node].inputs()) visit(graph[operand].best);
     }
   }
 };
 
+inline bool is_rematerialized(const Node& node) { return traits_of(node.opcode).is_rematerialized; }
+
 // Builds and rewrites.
-Program build(const Input& input, Rules rules, const Limits& limits, Statistics& statistics);
+Program build(const Input& input, const Options& options, Statistics& statistics);
 
-// Which nodes the function's effects need, through the best member of each class.
-using Liveness = Store<NodeId, std::uint8_t>;
-Liveness find_live_nodes(const Input& input, const Program& program);
+// Settles the best member of each class, and counts the uses that the function's effects then make
+// of each node, directly or not.
+using UseCounts = Store<NodeId, std::uint32_t>;
+UseCounts extract(const Input& input, Program& program);
 
-// Gives each live node a place. Blocks keep their numbers, and those that are unreachable are
-// empty.
-ir::Function elaborate(const Input& input, const Program& program, const Liveness& is_live);
+// Calls `visit` with the best node of each of an edge's arguments that is still passed.
+template <class Visit>
+void visit_arguments(const Input& input, const Program& program, const UseCounts& uses,
+                     const ir::Edge& edge, Visit visit) {
+  for (std::size_t i = 0; i < edge.arguments.size(); ++i) {
+    if (program.is_kept(input.function, edge.target, i) &&
+        uses[program.classes[input.function.blocks[edge.target].parameters[i]]] != 0) {
+      visit(program.best(edge.arguments[i]));
+    }
+  }
+}
+
+// Gives each step that is to run its block, and takes it from the others.
+void schedule(const Input& input, Program& program, const UseCounts& uses, const Machine& machine);
+
+// Blocks keep their numbers, and those that are unreachable are empty.
+ir::Function elaborate(const Input& input, Program& program, const UseCounts& uses);
 
 }  // namespace skerry::aegraph

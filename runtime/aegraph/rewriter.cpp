@@ -9,6 +9,8 @@
 
 #include <algorithm>
 
+#include "runtime/aegraph/insight.hpp"
+
 namespace skerry::aegraph {
 
 NodeId Rewriter::add_pure(const Node& node) {
@@ -30,9 +32,32 @@ NodeId Rewriter::make(Opcode opcode, Type type, std::span<const Value> operands,
   std::ranges::copy(operands, node.operands.begin());
   std::ranges::copy(immediates, node.immediates.begin());
   if (traits_of(opcode).is_pure) return simplify_pure(graph_.intern(node));
+  return simplify_effect(add_effect(node));
+}
+
+NodeId Rewriter::add_effect(Node node) {
   node.kind = Node::Kind::Effect;
   node.scope = scope_;
-  return simplify_effect(graph_.add_leaf(node));
+  for (const auto& signature : info(node.opcode).signatures) {
+    if (signature.results.empty()) node.type = Type::None;
+    if (signature.results.size() < 2) break;
+    if (signature.type == node.type) return graph_.add_effect(node, signature.results.subspan(1));
+  }
+  return graph_.add_leaf(node);
+}
+
+NodeId Rewriter::results(std::span<const Value> values) {
+  Node tuple = {.kind = Node::Kind::Tuple, .type = type(values[0]), .scope = scope_};
+  for (const NodeId value : values) {
+    tuple.operands.at(tuple.operand_count++) = value;
+    tuple.cost = add_costs(tuple.cost, graph_[value].cost);
+  }
+  return graph_.add_leaf(tuple);
+}
+
+// A right side may call terms that have rules of their own.
+void Rewriter::note_rule(const skerry_1::RuleInfo& rule) {
+  if (rule_.name.empty()) rule_ = rule;
 }
 
 bool Rewriter::may_rewrite() {
@@ -52,16 +77,27 @@ bool Rewriter::may_rewrite() {
 template <class Take>
 void Rewriter::run_rules(NodeId id, Take take) {
   unsigned results = 0;
-  ++depth_;
-  rules_(*this, id, [&](const Rewrite& result) {
+  const auto receive = [&](const Rewrite& result) {
+    if (insight_ != nullptr) {
+      const skerry_1::RuleInfo rule = std::exchange(rule_, {});
+      if (result.value != id && !insight_->allows(rule, graph_, id, result.value)) return false;
+    }
     if (result.value == id) return true;
     ++statistics_.rewrites;
     if (!take(result)) return false;
     if (++results < limits_.results) return true;
     ++statistics_.at_result_limit;
     return false;
-  });
-  --depth_;
+  };
+  const auto run = [&] {
+    ++depth_;
+    if (rules_(*this, id, receive) && extra_rules_ != nullptr) (*extra_rules_)(*this, id, receive);
+    --depth_;
+  };
+  if (insight_ == nullptr) return run();
+  const skerry_1::RuleInfo outer = std::exchange(rule_, {});
+  run();
+  rule_ = outer;
 }
 
 NodeId Rewriter::simplify_pure(NodeId id) {

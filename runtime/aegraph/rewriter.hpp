@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -9,11 +10,14 @@
 
 namespace skerry::aegraph {
 
+class Insight;
 class Rewriter;
 
 using Rewrite = skerry_1::Rewrite<NodeId>;
 // A generated `simplify`, instantiated for the rewriter.
 using Rules = bool (*)(Rewriter&, NodeId, skerry_1::Yield<Rewrite>);
+// The same, for rules that have a state.
+using ExtraRules = std::function<bool(Rewriter&, NodeId, skerry_1::Yield<Rewrite>)>;
 
 // The rules of rules/opt.
 bool shipped_rules(Rewriter& rewriter, NodeId value, skerry_1::Yield<Rewrite> yield);
@@ -41,10 +45,14 @@ class Rewriter {
   Rewriter(Graph& graph, Rules rules, const Limits& limits, Statistics& statistics)
       : graph_(graph), rules_(rules), limits_(limits), statistics_(statistics) {}
 
+  // Both must outlive the rewriter.
+  void add_rules(const ExtraRules& rules) { extra_rules_ = &rules; }
+  void report_to(Insight& insight) { insight_ = &insight; }
+
   // The class of a pure instruction.
   NodeId add_pure(const Node& node);
-  // The class that stands for an effect with one result. What must run in its place is then in
-  // `effects`: the effect itself, others that a rule made, or nothing.
+  // What stands for an effect, from which `result` takes each of its results. What must run in its
+  // place is then in `effects`: the effect itself, others that a rule made, or nothing.
   NodeId rewrite_effect(NodeId effect);
   std::span<const NodeId> effects() const { return effects_; }
 
@@ -62,8 +70,18 @@ class Rewriter {
   bool same(Value a, Value b) const { return graph_[a].best == graph_[b].best; }
   Value make(Opcode opcode, Type type, std::span<const Value> operands,
              std::span<const Immediate> immediates);
+  Value result(Value value, std::size_t index) const {
+    return graph_[value].kind == Node::Kind::Tuple ? graph_[value].operands[index]
+                                                   : NodeId(value.index() + index);
+  }
+  Value results(std::span<const Value> values);
+  void on_rule(const skerry_1::RuleInfo& rule) {
+    if (insight_ != nullptr) note_rule(rule);
+  }
 
  private:
+  void note_rule(const skerry_1::RuleInfo& rule);
+  NodeId add_effect(Node node);
   bool may_rewrite();
   template <class Take>
   void run_rules(NodeId id, Take take);
@@ -73,6 +91,9 @@ class Rewriter {
 
   Graph& graph_;
   Rules rules_;
+  const ExtraRules* extra_rules_ = nullptr;
+  Insight* insight_ = nullptr;
+  skerry_1::RuleInfo rule_{};  // Whose right side is being built, if there is an insight.
   Limits limits_;
   Statistics& statistics_;
   unsigned depth_ = 0;

@@ -11,8 +11,22 @@
 namespace skerry::cfg {
 namespace {
 
+// The printer starts each block at the margin, and indents its instructions.
+Store<BlockId, std::string> block_labels(const ir::Function& function) {
+  Store<BlockId, std::string> labels;
+  std::istringstream text(ir::print(function));
+  BlockId block;
+  for (std::string line; std::getline(text, line);) {
+    if (line.starts_with("block")) block = labels.add("");
+    if (block && !line.empty() && line != "}") labels[block] += escaped_for_dot(line) + "\\l";
+  }
+  return labels;
+}
+
+}  // namespace
+
 // CLIF has already spelt any other odd byte of a name in digits.
-std::string escaped(std::string_view text) {
+std::string escaped_for_dot(std::string_view text) {
   std::string out;
   for (const char c : text) {
     if (c == '"' || c == '\\') out += '\\';
@@ -21,26 +35,12 @@ std::string escaped(std::string_view text) {
   return out;
 }
 
-// The printer starts each block at the margin, and indents its instructions.
-Store<BlockId, std::string> block_labels(const ir::Function& function) {
-  Store<BlockId, std::string> labels;
-  std::istringstream text(ir::print(function));
-  BlockId block;
-  for (std::string line; std::getline(text, line);) {
-    if (line.starts_with("block")) block = labels.add("");
-    if (block && !line.empty() && line != "}") labels[block] += escaped(line) + "\\l";
-  }
-  return labels;
-}
-
-}  // namespace
-
 std::string to_dot(const ir::Function& function) {
   const Analysis flow = analyze(function);
   const Store<BlockId, std::string> labels = block_labels(function);
   std::string out =
       fmt::format("digraph {{\nlabel=\"{}\"\nlabelloc=t\nnode [shape=box fontname=monospace]\n",
-                  escaped(ir::symbol_text(function.name)));
+                  escaped_for_dot(ir::symbol_text(function.name)));
   const auto add = std::back_inserter(out);
 
   // None stands for the end of a box.

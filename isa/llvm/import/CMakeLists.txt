@@ -1,2 +1,3 @@
-skerry_library(import SOURCES builder.cpp import.cpp intrinsics.cpp translate.cpp USES skerry_ir)
+skerry_library(import SOURCES builder.cpp import.cpp intrinsics.cpp promises.cpp translate.cpp
+               USES skerry_ir)
 target_link_libraries(skerry_import PRIVATE skerry_llvm_guard skerry_llvm_headers)

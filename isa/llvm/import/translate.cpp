@@ -22,6 +22,7 @@
 
 #include "isa/llvm/import/builder.hpp"
 #include "isa/llvm/import/intrinsics.hpp"
+#include "isa/llvm/import/promises.hpp"
 
 namespace skerry::isa {
 namespace {
@@ -343,7 +344,8 @@ class Translator {
     } else if (const auto* real = dyn_cast<llvm::ConstantFP>(&source)) {
       list = {out_.constant(parts[0].scalar.type, bits_of(real->getValue().bitcastToAPInt()))};
     } else if (const auto* global = dyn_cast<llvm::GlobalValue>(&source)) {
-      list = {out_.address_of({symbol_of(*global), global->isThreadLocal()})};
+      list = {out_.address_of(
+          {symbol_of(*global), global->isThreadLocal(), !llvm::isa<llvm::GlobalObject>(global)})};
     } else if (llvm::isa<llvm::ConstantExpr>(source)) {
       list = {operation(*cast<llvm::Operator>(&source))};
     } else if (source.getType()->isAggregateType()) {
@@ -462,7 +464,8 @@ class Translator {
   template <class Access>
   static ir::Immediate flags(const Access& access) {
     if (access.isAtomic()) refuse("it has an atomic access");
-    return access.isVolatile() ? ir::memory_flag::is_volatile : ir::memory_flag::notrap;
+    return access.isVolatile() ? ir::memory_flag::is_volatile
+                               : ir::memory_flag::notrap | promises_of(access);
   }
 
   Values load(const llvm::LoadInst& source) {
