@@ -1,5 +1,5 @@
 # What an embedder gets, from an installation or a package as from the source tree: the targets
-# Skerry::skerry and Skerry::tree, and the function skerry_add_rules.
+# Skerry::skerry, Skerry::tree and Skerry::saturate, and the function skerry_add_rules.
 
 add_subdirectory(runtime/tree)
 
@@ -18,12 +18,14 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME skerry)
 # Nothing links to the program, so how it was compiled is not exported.
 set_target_properties(skerry PROPERTIES INTERFACE_INCLUDE_DIRECTORIES ""
                       INTERFACE_LINK_LIBRARIES "")
-install(TARGETS skerry skerry_tree EXPORT Skerry INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY runtime/tree/include/ TYPE INCLUDE)
+install(TARGETS skerry skerry_saturate skerry_tree EXPORT Skerry
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY runtime/saturate/include/ runtime/tree/include/ TYPE INCLUDE)
 install(DIRECTORY rules/ DESTINATION ${libraries} FILES_MATCHING PATTERN *.rules)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry OPTIONAL)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry)
 install(DIRECTORY examples/ci examples/llvm-plugin examples/midend examples/query
+                  examples/saturation
         DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry/examples PATTERN build EXCLUDE)
 
 # Matchers and Skerry::tree are only headers, so a project for another machine can use them too.

@@ -46,6 +46,11 @@ skerry_library(emit
 
 skerry_library(compilation SOURCES cli/compilation.cpp USES skerry_emit skerry_verify)
 
+skerry_library(theory
+  SOURCES theory/code.cpp theory/language.cpp theory/machine.cpp theory/reader.cpp
+          theory/replay.cpp theory/theory.cpp
+  USES skerry_match skerry_saturate)
+
 skerry_library(optimizer SOURCES verify/optimizer.cpp USES skerry_extraction)
 target_link_libraries(skerry_optimizer PRIVATE PkgConfig::Z3)
 
@@ -62,5 +67,6 @@ add_executable(Skerry::skerry ALIAS skerry)
 skerry_configure(skerry)
 target_compile_definitions(skerry PRIVATE SKERRY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(skerry PRIVATE skerry_compilation skerry_command_line Boost::json)
-target_sources(skerry PRIVATE cli/extract.cpp cli/serialized.cpp)
-target_link_libraries(skerry PRIVATE skerry_optimizer)
+target_sources(skerry PRIVATE cli/extract.cpp cli/graph_output.cpp cli/saturate.cpp
+               cli/serialized.cpp)
+target_link_libraries(skerry PRIVATE skerry_optimizer skerry_theory)

@@ -15,12 +15,15 @@ namespace {
 
 namespace po = boost::program_options;
 
-constexpr std::array<Command, 5> commands = {{
+constexpr std::array<Command, 7> commands = {{
     {"check", "parse and type-check rules, and check that they do not overlap", "my.rules"},
     {"verify", "check rules, and prove each with Z3", "my.rules --json"},
     {"gen", "check and prove rules, and write their matchers as a C++ header",
      "my.rules -o my_rules.hpp"},
     {"test", "run the (test ...) forms", "my.rules"},
+    {"saturate", "find the cheapest term that the rules show equal to a given one",
+     "my.rules --term '(add $I32 x x)'"},
+    {"prove", "show terms equal, and explain why", "my.rules --term '(inv (one))' --term '(one)'"},
     {"extract", "choose cheap terms from an e-graph in JSON", "graph.json --method exact"},
 }};
 
@@ -43,7 +46,32 @@ po::options_description describe(std::string_view command) {
   }
   add("deny-warnings", "exit with status 1 if there is a warning");
   add("jobs,j", text("N"), "use N threads (default: all cores)");
-  if (command == "verify" || command == "gen") {
+  const bool saturates = command == "saturate" || command == "prove";
+  if (command == "saturate") {
+    add("term", texts("TERM"), "the term to start from; a name that is not defined is a leaf");
+    add("sketch", texts("SKETCH"), "stop once a term fits; a further one starts a fresh e-graph");
+    add("goal", texts("NAME"), "follow this (goal ...) form, instead of a term and sketches");
+    add("cost", text("TERM"), "take each node's cost from this term, not from its operator");
+    add("method", text("tree|dag|exact"), "the cost to lower, and how hard to try (default: tree)");
+  }
+  if (command == "prove") {
+    add("term", texts("TERM"), "each is shown equal to the next, so any between are guides");
+    add("theorem", texts("NAME"), "prove this one (default: all in the named files)");
+  }
+  if (saturates) {
+    add("rules", texts("NAME"), "use only this set, this rule, or the rules of this term");
+    add("iterations", text("N"), "stop after N iterations (default: 1000)");
+    add("nodes", text("N"), "stop above N nodes (default: 10000000)");
+    add("seconds", text("N"), "stop after N seconds (default: 60)");
+    add("memory", text("MIB"), "stop before the e-graph takes more (default: 2048)");
+    add("back-off", text("N"), "rest a rule that has over N new matches in an iteration");
+    add("progress", "report every iteration, and not only one a second");
+    add("json", "print the result as JSON");
+    add("egraph", text("FILE"), "write the last e-graph to FILE, in the JSON that 'extract' reads");
+    add("dot", text("FILE"), "write the last e-graph to FILE, for Graphviz");
+    add("no-verify", "turn the proof gate off, and take each rule for an equality");
+  }
+  if (command == "verify" || command == "gen" || saturates) {
     add("cache", text("DIR"), "keep proofs in DIR (default: $SKERRY_CACHE, or ~/.cache/skerry)");
     add("no-cache", "neither read nor write proofs");
     add("budget", text("UNITS"), "Z3's resource limit for one query (default: 30000000)");
@@ -173,13 +201,60 @@ void read_gen_options(const Given& given, Arguments& out) {
   }
 }
 
+std::string extraction_method(const Given& given, const std::string& fallback) {
+  std::string method = given.get("method", fallback);
+  if (method != "tree" && method != "dag" && method != "exact")
+    throw Failure(fmt::format("--method needs tree, dag or exact, not '{}'", method));
+  return method;
+}
+
+void check_saturate_options(const SaturateArguments& options, bool is_proof) {
+  const bool has_term = !options.terms.empty();
+  if (!is_proof && options.terms.size() + options.names.size() != 1)
+    throw Failure("saturate needs one --term TERM, or one --goal NAME");
+  if (is_proof && has_term && (options.terms.size() < 2 || !options.names.empty()))
+    throw Failure("prove needs --term at least twice, or else --theorem");
+  if (!has_term && (!options.rules.empty() || !options.sketches.empty() || !options.cost.empty()))
+    throw Failure("--rules, --sketch and --cost go with --term; a goal or a theorem has its own");
+  if (options.method != "tree" && (!has_term || !options.sketches.empty()))
+    throw Failure("the term that fits a sketch is chosen only by --method tree");
+  if (!options.dot.empty() && options.dot.lexically_normal() == options.egraph.lexically_normal())
+    throw Failure("--egraph and --dot name the same file");
+}
+
+void read_saturate_options(const Given& given, Arguments& out) {
+  using Texts = std::vector<std::string>;
+  const auto limit = [&](const char* name) -> std::optional<unsigned> {
+    if (!given.has(name)) return std::nullopt;
+    if (given.get(name) == "0" && name == std::string_view("iterations")) return 0;
+    return number(fmt::format("--{}", name), given.get(name), ~0U);
+  };
+  const bool is_proof = out.command == "prove";
+  out.saturate = {given.get<Texts>("term"),
+                  given.get<Texts>("sketch"),
+                  given.get<Texts>(is_proof ? "theorem" : "goal"),
+                  given.get<Texts>("rules"),
+                  given.get("cost"),
+                  extraction_method(given, "tree"),
+                  limit("iterations"),
+                  limit("nodes"),
+                  limit("seconds"),
+                  limit("memory"),
+                  limit("back-off"),
+                  given.has("progress"),
+                  given.get("egraph"),
+                  given.get("dot")};
+  out.json = given.has("json");
+  out.no_verify = given.has("no-verify");
+  out.model.wants_proofs = !out.no_verify;
+  check_saturate_options(out.saturate, is_proof);
+}
+
 ExtractArguments extract_options(const Given& given, std::span<const std::filesystem::path> files) {
   if (files.size() != 1) throw Failure("extract needs one file, an e-graph in JSON");
   ExtractArguments out;
   out.file = files.front();
-  out.method = given.get<std::string>("method", "dag");
-  if (out.method != "tree" && out.method != "dag" && out.method != "exact")
-    throw Failure(fmt::format("--method needs tree, dag or exact, not '{}'", out.method));
+  out.method = extraction_method(given, "dag");
   if (given.has("seconds")) out.seconds = number("--seconds", given.get("seconds"), 1'000'000);
   out.json = given.has("json");
   out.output = given.get("output");
@@ -210,6 +285,7 @@ std::optional<Arguments> parse_arguments(std::span<char*> words) {
   out.model = {.wants_proofs = false, .threads = out.gate.threads};
   if (out.command == "verify") read_verify_options(given, out);
   if (out.command == "gen") read_gen_options(given, out);
+  if (out.command == "saturate" || out.command == "prove") read_saturate_options(given, out);
   return out;
 }
 

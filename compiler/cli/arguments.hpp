@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compiler/cli/extract.hpp"
+#include "compiler/cli/saturate.hpp"
 #include "compiler/verify/gate.hpp"
 
 namespace skerry::cli {
@@ -19,6 +20,7 @@ struct Arguments {
   semantics::Model::Options model;
   verify::Options gate;
   ExtractArguments extract;
+  SaturateArguments saturate;
 
   // For `verify`.
   bool json = false;

@@ -12,6 +12,10 @@ namespace skerry::cli {
 std::string generate(const Arguments& arguments, Compilation& compilation);
 std::string verify_rules(const Arguments& arguments, Compilation& compilation);
 std::string run_tests(const Arguments& arguments, Compilation& compilation);
+std::string run_saturation(const Arguments& arguments, Compilation& compilation);
+
+// Reports each term, sketch, goal, theorem or proof that is ill formed.
+void check_theory(Compilation& compilation);
 
 // Runs the proof gate, and says so if its proofs could not be kept.
 verify::Report prove(const Arguments& arguments, Compilation& compilation);

@@ -16,7 +16,10 @@ bool has_failed(const Arguments& arguments, const Compilation& compilation) {
 namespace {
 
 std::string run_command(const Arguments& arguments, Compilation& compilation) {
+  if (!compilation.diagnostics.has_errors()) check_theory(compilation);
   const bool is_checked = !compilation.diagnostics.has_errors();
+  if (is_checked && (arguments.command == "saturate" || arguments.command == "prove"))
+    return run_saturation(arguments, compilation);
   if (arguments.command == "verify") return verify_rules(arguments, compilation);
   if (is_checked && arguments.command == "gen") return generate(arguments, compilation);
   return is_checked && arguments.command == "test" ? run_tests(arguments, compilation) : "";

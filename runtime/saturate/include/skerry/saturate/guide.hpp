@@ -58,9 +58,10 @@ struct Proof {
   std::optional<Explanation> explanation;  // From the first term to the last, unless too long.
 };
 
-// Shows each term of a chain equal to the next.
+// Shows each term of a chain equal to the next. `look` is shown each graph, and its two terms.
 inline Proof prove(Terms& terms, std::span<const TermId> chain, const SetUp& set_up,
-                   Options options = {}) {
+                   Options options = {},
+                   const std::function<void(EGraph&, ClassId, ClassId)>& look = {}) {
   if (chain.empty()) throw std::invalid_argument("a proof needs terms");
   Proof proof = {{}, true, Explanation{chain[0], {}}};
   for (std::size_t i = 1; i < chain.size() && proof.is_equal; ++i) {
@@ -71,6 +72,7 @@ inline Proof prove(Terms& terms, std::span<const TermId> chain, const SetUp& set
     options.is_reached = [&] { return graph.find(from) == graph.find(to); };
     proof.reports.push_back(run(graph, matcher, options));
     proof.is_equal = proof.reports.back().stop == Stop::Reached;
+    if (look) look(graph, from, to);
     const std::optional<Explanation> part = explain(graph, from, to);
     if (!part) proof.explanation.reset();
     if (part && proof.explanation) extend(*proof.explanation, part->steps);

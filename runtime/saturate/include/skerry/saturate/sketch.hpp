@@ -39,6 +39,8 @@ class Sketch {
   Sketch where(Condition condition) const {
     return Sketch({Kind::Either, {*this}, {}, std::move(condition)});
   }
+  // This sketch, in the classes of one type.
+  Sketch typed(std::uint32_t type) const { return Sketch({Kind::Either, {*this}, {}, {}, type}); }
 
  private:
   friend class Extractor;
@@ -48,6 +50,7 @@ class Sketch {
     std::vector<Sketch> parts;
     Head head;
     Condition condition;
+    std::optional<std::uint32_t> type{};
   };
 
   explicit Sketch(Part part) : part_(std::make_shared<const Part>(std::move(part))) {}
@@ -209,7 +212,8 @@ class Extractor {
     }
     made.entries.resize(graph_.classes().size());
     if (part->kind == Kind::Node) fill_node(made, part->head);
-    if (part->kind == Kind::Either) fill_either(made, part->condition);
+    const auto has_type = [&](ClassId id) { return graph_.type(id) == part->type; };
+    if (part->kind == Kind::Either) fill_either(made, part->type ? has_type : part->condition);
     if (part->kind == Kind::Contains) fill_contains(made, table({}));
     return made;
   }
