@@ -16,6 +16,7 @@ void run_mid_end(const Arguments& arguments, Program& program) {
   if (!arguments.optimise) return;
   aegraph::Pipeline pipeline = {.passes = arguments.passes, .checks = arguments.check_cfg};
   pipeline.aegraph.machine = isa::describe_machine(*arguments.target);
+  pipeline.is_big_endian = arguments.target->is_big_endian;
   pipeline.inlining = [&](const ir::Function& function) {
     return inlining_of(*arguments.target, program, function);
   };

@@ -20,8 +20,9 @@ Program::Program(const Arguments& arguments) {
 
 void Program::read_clif(const Arguments& arguments) {
   Diagnostics diagnostics;
-  ir::ClifFile file = ir::parse_clif(
-      sources, sources.add(arguments.file.string(), read_file(arguments.file)), diagnostics);
+  ir::ClifFile file =
+      ir::parse_clif(sources, sources.add(arguments.file.string(), read_file(arguments.file)),
+                     diagnostics, arguments.target && arguments.target->is_big_endian);
   // `opt` takes each function alone, so a name may repeat.
   std::map<std::string_view, Location> firsts;
   for (const ir::Function& function : file.functions) {

@@ -158,7 +158,11 @@ bool Abi::allows_tail_call(ValueId instruction) const {
   const auto needs_frame = [](const Piece& piece) {
     return piece.kind == Kind::Reference || piece.kind == Kind::Struct;
   };
+  const auto is_preserved = [&](const Piece& piece) {
+    return piece.physical == convention_.preserved_argument.at(piece.type);
+  };
   return placement.stack_size == 0 && placement.area_size == 0 &&
+         std::ranges::none_of(placement.parameters, is_preserved) &&
          std::ranges::none_of(placement.parameters, needs_frame) &&
          std::ranges::none_of(own_.parameters, needs_frame);
 }

@@ -53,6 +53,8 @@ struct Convention {
   // A float takes an integer register if it is variadic, or if no float register is left.
   bool floats_use_integer_registers = false;
   bool has_tail_calls = false;
+  // An argument's register that a function must also preserve, so that no tail call can set it.
+  Register preserved_argument{};
 };
 
 // An argument or a result, or one word of it, in its place.

@@ -64,6 +64,6 @@ struct Draft {
 void read_function(Scanner& in, Draft& draft);
 
 // Builds and verifies the function. Throws a `Mistake`.
-Function resolve(const Draft& draft);
+Function resolve(const Draft& draft, bool is_big_endian);
 
 }  // namespace skerry::ir

@@ -43,7 +43,8 @@ bool extends_constant_by_sign(Opcode opcode) {
 
 class Resolver {
  public:
-  explicit Resolver(const Draft& draft) : draft_(draft), function_(draft.function) {}
+  Resolver(const Draft& draft, bool is_big_endian)
+      : draft_(draft), is_big_endian_(is_big_endian), function_(draft.function) {}
 
   Function resolve() {
     collect();
@@ -122,6 +123,9 @@ class Resolver {
     const Draft::Instruction& written = *statement.instruction;
     std::array<Immediate, 2> immediates = written.immediates;
     expand(written, operands, immediates, statement.made);
+    const bool is_access = info(written.opcode).loads || info(written.opcode).stores;
+    if (is_big_endian_ && is_access && (immediates[0] & memory_flag::little) == 0)
+      immediates[0] |= memory_flag::big;
     const std::span<const ValueId> inputs(operands.data(), operands.size());
     const Type type = choose_type(written, inputs);
     if (written.sugar == Sugar::None && !written.constant.empty())
@@ -221,6 +225,7 @@ class Resolver {
   }
 
   const Draft& draft_;
+  bool is_big_endian_;
   Function function_;
   std::vector<Statement> statements_;
   boost::unordered_flat_map<std::uint32_t, Definition> definitions_;
@@ -231,6 +236,8 @@ class Resolver {
 
 }  // namespace
 
-Function resolve(const Draft& draft) { return Resolver(draft).resolve(); }
+Function resolve(const Draft& draft, bool is_big_endian) {
+  return Resolver(draft, is_big_endian).resolve();
+}
 
 }  // namespace skerry::ir

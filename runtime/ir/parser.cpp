@@ -15,8 +15,11 @@ namespace {
 
 class FileReader {
  public:
-  FileReader(const Sources& sources, FileId file, Diagnostics& diagnostics)
-      : text_(sources.text(file)), file_(file), diagnostics_(diagnostics) {}
+  FileReader(const Sources& sources, FileId file, Diagnostics& diagnostics, bool is_big_endian)
+      : text_(sources.text(file)),
+        file_(file),
+        diagnostics_(diagnostics),
+        is_big_endian_(is_big_endian) {}
 
   ClifFile read() {
     Scanner in(text_, range(0, text_.size()));
@@ -61,7 +64,7 @@ class FileReader {
     try {
       if (!in.accept("function")) throw Mistake{start, "expected 'function'"};
       read_function(in, draft);
-      out_.functions.push_back(resolve(draft));
+      out_.functions.push_back(resolve(draft, is_big_endian_));
       index = out_.functions.size() - 1;
     } catch (const Mistake& mistake) {
       diagnostics_.report(mistake);
@@ -157,6 +160,7 @@ class FileReader {
   std::string_view text_;
   FileId file_;
   Diagnostics& diagnostics_;
+  bool is_big_endian_;
   ClifFile out_;
   bool is_run_test_ = false;
   std::vector<Entry> entries_;
@@ -165,8 +169,9 @@ class FileReader {
 
 }  // namespace
 
-ClifFile parse_clif(const Sources& sources, FileId file, Diagnostics& diagnostics) {
-  return FileReader(sources, file, diagnostics).read();
+ClifFile parse_clif(const Sources& sources, FileId file, Diagnostics& diagnostics,
+                    bool is_big_endian) {
+  return FileReader(sources, file, diagnostics, is_big_endian).read();
 }
 
 Function parse_function(std::string_view text) {

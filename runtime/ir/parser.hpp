@@ -38,8 +38,10 @@ struct ClifFile {
   std::size_t omitted_runs = 0;  // The run lines of the omitted functions.
 };
 
-// Reports each faulty function or run line, and goes on to the next.
-ClifFile parse_clif(const Sources& sources, FileId file, Diagnostics& diagnostics);
+// Reports each faulty function or run line, and goes on to the next. For a big-endian target, an
+// access that names no byte order is marked `big`.
+ClifFile parse_clif(const Sources& sources, FileId file, Diagnostics& diagnostics,
+                    bool is_big_endian = false);
 
 // For text that holds one function. Throws `std::invalid_argument` with the rendered diagnostics.
 Function parse_function(std::string_view text);

@@ -103,13 +103,15 @@ ValueId Builder::float_to_integer(ValueId value, Scalar to, bool is_signed) {
 }
 
 ValueId Builder::load(Scalar scalar, ir::Immediate flags, ValueId address, std::uint32_t offset) {
+  flags |= byte_order();
   if (scalar.padding() < 8)
     return wrap(emit(Opcode::load, scalar.type, {address}, {flags, offset}), scalar);
   ValueId whole;
   for (unsigned done = 0, bytes = (scalar.bits + 7) / 8; done < bytes;) {
     const unsigned size = std::bit_floor(bytes - done);
     const ValueId piece = load(Scalar::integer(8 * size), flags, address, offset + done);
-    const ValueId placed = with_constant(Opcode::ishl, resize(piece, scalar.type), U128{8} * done);
+    const ValueId placed =
+        with_constant(Opcode::ishl, resize(piece, scalar.type), bits_below(bytes, done, size));
     whole = whole ? apply(Opcode::bor, whole, placed) : placed;
     done += size;
   }
@@ -118,14 +120,16 @@ ValueId Builder::load(Scalar scalar, ir::Immediate flags, ValueId address, std::
 
 void Builder::store(Scalar scalar, ir::Immediate flags, ValueId value, ValueId address,
                     std::uint32_t offset) {
+  flags |= byte_order();
   if (scalar.padding() < 8) {
     emit(Opcode::store, Type::None, {value, address}, {flags, offset});
     return;
   }
   for (unsigned done = 0, bytes = (scalar.bits + 7) / 8; done < bytes;) {
     const Scalar piece = Scalar::integer(8 * std::bit_floor(bytes - done));
-    store(piece, flags, resize(with_constant(Opcode::ushr, value, U128{8} * done), piece.type),
-          address, offset + done);
+    const ValueId bits =
+        with_constant(Opcode::ushr, value, bits_below(bytes, done, piece.bits / 8));
+    store(piece, flags, resize(bits, piece.type), address, offset + done);
     done += piece.bits / 8;
   }
 }

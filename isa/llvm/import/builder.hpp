@@ -37,10 +37,13 @@ class Builder {
     ir::Edge edge;
   };
 
-  explicit Builder(ir::Function& function) : function_(function) {}
+  Builder(ir::Function& function, bool is_big_endian)
+      : function_(function), is_big_endian_(is_big_endian) {}
 
   ir::Function& function() { return function_; }
   ir::Type type(ir::ValueId value) const { return function_.type(value); }
+  // The flag of the target's byte order.
+  ir::Immediate byte_order() const { return is_big_endian_ ? ir::memory_flag::big : 0; }
   ir::BlockId block() const { return block_; }
   void move_to(ir::BlockId block);
 
@@ -68,7 +71,7 @@ class Builder {
   // Rounds toward zero, and saturates at the limits of the scalar's type.
   ir::ValueId float_to_integer(ir::ValueId value, Scalar to, bool is_signed);
 
-  // These touch exactly the scalar's bytes.
+  // These touch exactly the scalar's bytes, in the target's order.
   ir::ValueId load(Scalar scalar, ir::Immediate flags, ir::ValueId address, std::uint32_t offset);
   void store(Scalar scalar, ir::Immediate flags, ir::ValueId value, ir::ValueId address,
              std::uint32_t offset);
@@ -90,11 +93,16 @@ class Builder {
   void unreachable();
 
  private:
+  // How many bits of a number of `bytes` bytes lie below its piece of `size` bytes at `offset`.
+  unsigned bits_below(unsigned bytes, unsigned offset, unsigned size) const {
+    return 8 * (is_big_endian_ ? bytes - offset - size : offset);
+  }
   ir::ValueId append(ir::Opcode opcode, const ir::Values& operands, ir::Immediate reference);
   ir::SignatureId intern(const ir::Signature& signature);
   void table(ir::ValueId value, std::span<const Case> cases, const ir::Edge& otherwise);
 
   ir::Function& function_;
+  bool is_big_endian_;
   ir::BlockId block_;
   // Those made in the current block.
   boost::unordered_flat_map<std::pair<ir::Type, std::uint64_t>, ir::ValueId> constants_;

@@ -193,7 +193,7 @@ class Expander {
     }
     const ir::Immediate flags =
         out_.known(in_[3]) == 0U ? ir::memory_flag::notrap : ir::memory_flag::is_volatile;
-    const ir::Destination to = {out_.block(), in_[0], *size, flags};
+    const ir::Destination to = {out_.block(), in_[0], *size, flags | out_.byte_order()};
     (is_fill ? ir::append_fill : ir::append_copy)(out_.function(), to, in_[1]);
   }
 

@@ -65,7 +65,13 @@ U128 bits_of(const llvm::APInt& number) {
 }
 
 ir::Symbol symbol_of(const llvm::GlobalValue& global) {
-  return {global.getName().str(), global.isDSOLocal() && !global.hasExternalWeakLinkage()};
+  // z/Architecture counts a symbol's distance in halfwords, so an odd address comes from the GOT.
+  const llvm::Module& module = *global.getParent();
+  const bool may_be_odd = module.getTargetTriple().starts_with("s390x") &&
+                          !global.getValueType()->isFunctionTy() &&
+                          global.getPointerAlignment(module.getDataLayout()) < 2;
+  return {global.getName().str(),
+          global.isDSOLocal() && !global.hasExternalWeakLinkage() && !may_be_odd};
 }
 
 // A scalar in an aggregate.
@@ -132,7 +138,9 @@ constexpr std::array float_conditions = {
 class Translator {
  public:
   explicit Translator(const llvm::Function& source)
-      : source_(source), layout_(source.getParent()->getDataLayout()), out_(function_) {}
+      : source_(source),
+        layout_(source.getParent()->getDataLayout()),
+        out_(function_, layout_.isBigEndian()) {}
 
   ir::Function run() {
     try {

@@ -1,0 +1,1 @@
+skerry_isa(riscv64 SOURCES abi.cpp target.cpp)

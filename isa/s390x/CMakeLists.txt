@@ -1,0 +1,1 @@
+skerry_isa(s390x SOURCES abi.cpp target.cpp)
