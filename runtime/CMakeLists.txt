@@ -5,3 +5,4 @@ set(SKERRY_CLIF_BASE --base ${PROJECT_SOURCE_DIR}/rules/clif/clif.rules
 add_subdirectory(ir)
 add_subdirectory(cfg)
 add_subdirectory(aegraph)
+add_subdirectory(rise)
