@@ -18,7 +18,9 @@ constexpr ir::Immediate unreachable_code = 1;
 
 // A switch gets a table if it has this many cases, and they fill this share of it.
 constexpr std::size_t least_table_cases = 4;
-constexpr std::uint64_t most_entries_per_case = 8;
+constexpr std::uint64_t most_entries_per_case = 16;
+// It tests one bit of a mask if it has this many, which all go one way.
+constexpr std::size_t least_mask_cases = 3;
 
 std::uint64_t distance(const Builder::Case& from, const Builder::Case& to) {
   return static_cast<std::uint64_t>(to.value) - static_cast<std::uint64_t>(from.value);
@@ -186,6 +188,11 @@ void Builder::branch(ValueId condition, ir::Edge then, ir::Edge otherwise) {
 
 void Builder::multiway(ValueId value, std::span<const Case> cases, const ir::Edge& otherwise) {
   if (cases.empty()) return jump(otherwise);
+  if (cases.size() >= least_mask_cases && distance(cases.front(), cases.back()) < 64 &&
+      std::ranges::all_of(cases, [&](const Case& other) {
+        return other.edge.target == cases[0].edge.target;
+      }))
+    return test_mask(value, cases, otherwise);
   if (cases.size() < least_table_cases) {
     const ir::Edge rest = cases.size() == 1 ? otherwise : ir::Edge{function_.add_block()};
     branch(compare_constant(IntCC::Equal, value, cases[0].value), cases[0].edge, rest);
@@ -203,6 +210,20 @@ void Builder::multiway(ValueId value, std::span<const Case> cases, const ir::Edg
   multiway(value, cases.first(middle), otherwise);
   move_to(above);
   multiway(value, cases.subspan(middle), otherwise);
+}
+
+void Builder::test_mask(ValueId value, std::span<const Case> cases, const ir::Edge& otherwise) {
+  const std::uint64_t count = distance(cases.front(), cases.back()) + 1;
+  const ValueId index = with_constant(Opcode::isub, value, cases.front().value);
+  const ValueId is_inside = compare_constant(IntCC::UnsignedLessThan, index, count);
+  if (count == cases.size()) return branch(is_inside, cases[0].edge, otherwise);
+  const ir::BlockId inside = function_.add_block();
+  branch(is_inside, {inside}, otherwise);
+  move_to(inside);
+  std::uint64_t mask = 0;
+  for (const Case& entry : cases) mask |= std::uint64_t{1} << distance(cases.front(), entry);
+  const ValueId shifted = emit(Opcode::ushr, Type::I64, {constant(Type::I64, mask), index});
+  branch(with_constant(Opcode::band, shifted, 1), cases[0].edge, otherwise);
 }
 
 void Builder::table(ValueId value, std::span<const Case> cases, const ir::Edge& otherwise) {

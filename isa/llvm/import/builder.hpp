@@ -99,6 +99,7 @@ class Builder {
   }
   ir::ValueId append(ir::Opcode opcode, const ir::Values& operands, ir::Immediate reference);
   ir::SignatureId intern(const ir::Signature& signature);
+  void test_mask(ir::ValueId value, std::span<const Case> cases, const ir::Edge& otherwise);
   void table(ir::ValueId value, std::span<const Case> cases, const ir::Edge& otherwise);
 
   ir::Function& function_;

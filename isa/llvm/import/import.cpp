@@ -19,6 +19,7 @@
 
 #include "isa/llvm/guard.hpp"
 #include "isa/llvm/import/translate.hpp"
+#include "isa/llvm/import/widening.hpp"
 #include "runtime/ir/verifier.hpp"
 #include "support/diagnostics.hpp"
 #include "support/files.hpp"
@@ -175,6 +176,7 @@ class Importer {
       skip_code_for_constants(function);
       function.removeFnAttr(llvm::Attribute::OptimizeNone);
       passes.run(function);
+      widen_indices(function);
     }
     passes.doFinalization();
   }
