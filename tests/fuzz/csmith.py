@@ -1,61 +1,82 @@
 """Csmith's random C programs print the same checksum from skerry-cc as from clang."""
 
 import argparse
+import itertools
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
+import isas
+from corpus import CLANG
 from harness import SKERRY_CC, run
 
-CLANG = os.environ.get("SKERRY_CLANG", "clang-19")
 INCLUDE = "-I" + os.environ.get("CSMITH_INCLUDE", "/usr/include/csmith")
+# A program that takes longer than this under clang -O0 almost never ends.
+PATIENCE_SECONDS = 0.3
 
 
-def check(seed: int, folder: Path) -> tuple[int, int] | None:
-    """The functions through the rules, and in all. None if the program runs too long to judge."""
-    source, program = folder / f"seed{seed}.c", folder / "program"
-    source.write_text(run("csmith", "--seed", seed, cwd=folder).stdout)
-    run(CLANG, "-w", INCLUDE, source, "-o", program)
-    try:
-        expected = run(program, timeout=2).stdout
-    except subprocess.TimeoutExpired:
+def output(isa: str, code: Path, seconds: float) -> str | None:
+    """Links an object and runs it. None if it takes more of the processor's time than that."""
+    program = code.with_suffix("")
+    run(isas.gcc(isa), code, "-o", program, "-lm")
+    done = run(*isas.emulator(isa), program, status=None,
+               preexec_fn=lambda: signal.setitimer(signal.ITIMER_VIRTUAL, seconds))
+    if done.returncode == -signal.SIGVTALRM:
         return None
-    for level in ("-O0", "-O2"):
-        report = run(SKERRY_CC, "compile", source, INCLUDE, level, "--stats", "-o",
-                     folder / "program.o").stderr
-        run("cc", folder / "program.o", "-o", program, "-lm")
-        printed = run(program, timeout=60).stdout
-        if printed != expected or "checksum" not in printed:
-            raise AssertionError(f"at {level} it prints {printed!r}, not {expected!r}")
+    return done.stdout if done.returncode == 0 else f"an exit status of {done.returncode}"
+
+
+def check(isa: str, source: Path, levels: list[str], counts: Counter[str]) -> bool:
+    """False if the program runs too long to judge."""
+    code = source.with_suffix(".o")
+    run(CLANG, "-w", f"--target={isa}-linux-gnu", "-fPIC", INCLUDE, "-c", source, "-o", code)
+    expected = output(isa, code, PATIENCE_SECONDS)
+    if expected is None:
+        return False
+    for level in levels:
+        report = run(SKERRY_CC, "compile", source, "--target", isa, INCLUDE, f"-O{level}",
+                     "--stats", "-o", code).stderr
+        printed = output(isa, code, 20 * PATIENCE_SECONDS)
+        if printed != expected or "checksum" not in expected:
+            raise AssertionError(f"at -O{level} it prints {printed!r}, not {expected!r}")
     through, total = re.search(r"functions: (\d+) of (\d+)", report).groups()
-    return int(through), int(total)
+    counts.update(passed=1, through=int(through), total=int(total))
+    return True
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=1, help="the first seed")
-    parser.add_argument("--count", type=int, default=500, help="the number of seeds")
+    parser.add_argument("--count", type=int, default=500, help="the programs to judge")
+    parser.add_argument("--target", action="append", help="by default, each that is built")
+    parser.add_argument("--levels", default="0,2", help="of optimisation")
     options = parser.parse_args()
-    passed, failed, skipped = [], 0, 0
-    for seed in range(options.first, options.first + options.count):
+    counts: dict[str, Counter[str]] = {isa: Counter() for isa in options.target or isas.built()}
+    for seed in itertools.count(options.first):
+        wanting = [isa for isa, tally in counts.items()
+                   if tally["passed"] + tally["failed"] < options.count]
+        if not wanting:
+            break
         with tempfile.TemporaryDirectory(prefix="skerry-csmith-") as folder:
-            try:
-                counts = check(seed, Path(folder))
-            except (AssertionError, subprocess.TimeoutExpired) as failure:
-                print(f"csmith --seed {seed}: {failure}", flush=True)
-                failed += 1
-                continue
-        if counts is None:
-            skipped += 1
-        else:
-            passed.append(counts)
-    print(f"{len(passed)} passed, {failed} failed, {skipped} skipped as too slow under clang;",
-          f"{sum(through for through, _ in passed)} of {sum(total for _, total in passed)}",
-          "functions through the rules")
-    return 1 if failed or not passed else 0
+            source = Path(folder) / f"seed{seed}.c"
+            source.write_text(run("csmith", "--seed", seed, cwd=folder).stdout)
+            for isa in wanting:
+                try:
+                    if not check(isa, source, options.levels.split(","), counts[isa]):
+                        counts[isa]["skipped"] += 1
+                except (AssertionError, subprocess.TimeoutExpired) as failure:
+                    print(f"csmith --seed {seed}, {isa}: {failure}", flush=True)
+                    counts[isa]["failed"] += 1
+    for isa, tally in counts.items():
+        print(f"{isa}: {tally['passed']} passed, {tally['failed']} failed, {tally['skipped']}",
+              f"skipped as too slow under clang; {tally['through']} of {tally['total']} functions",
+              "through the rules")
+    return 1 if any(tally["failed"] or not tally["passed"] for tally in counts.values()) else 0
 
 
 sys.exit(main())
