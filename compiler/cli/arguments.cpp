@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "compiler/cli/compilation.hpp"
 #include "compiler/emit/header.hpp"
 #include "support/command_line.hpp"
 #include "support/files.hpp"
@@ -114,15 +115,6 @@ unsigned number(std::string_view option, std::string_view text, unsigned most) {
     throw Failure(fmt::format("{} needs a number from 1 to {}, not '{}'", option, most, text));
   }
   return static_cast<unsigned>(*value);
-}
-
-std::filesystem::path default_cache() {
-  for (const auto& [variable, suffix] :
-       {std::pair("SKERRY_CACHE", ""), {"XDG_CACHE_HOME", "skerry"}, {"HOME", ".cache/skerry"}}) {
-    const char* value = std::getenv(variable);
-    if (value != nullptr && *value != '\0') return std::filesystem::path(value) / suffix;
-  }
-  return {};
 }
 
 class Given {

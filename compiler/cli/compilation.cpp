@@ -1,5 +1,7 @@
 #include "compiler/cli/compilation.hpp"
 
+#include <cstdlib>
+
 #include "compiler/match/overlap.hpp"
 #include "compiler/verify/gate.hpp"
 #include "dsl/loader.hpp"
@@ -12,6 +14,15 @@ fs::path library_directory() {
   std::error_code ignored;
   const fs::path programs = fs::read_symlink("/proc/self/exe", ignored).parent_path();
   return fs::weakly_canonical(programs / SKERRY_LIBRARIES_FROM_BIN, ignored);
+}
+
+fs::path default_cache() {
+  for (const auto& [variable, suffix] :
+       {std::pair("SKERRY_CACHE", ""), {"XDG_CACHE_HOME", "skerry"}, {"HOME", ".cache/skerry"}}) {
+    const char* value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') return fs::path(value) / suffix;
+  }
+  return {};
 }
 
 Compilation::Compilation(std::span<const fs::path> files, const fs::path& libraries,

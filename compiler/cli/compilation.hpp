@@ -11,6 +11,8 @@ namespace skerry::cli {
 
 // Where the shipped libraries are: beside this program, wherever it has been moved.
 std::filesystem::path library_directory();
+// Where proofs are kept, by the environment. Empty if it names no place.
+std::filesystem::path default_cache();
 
 struct Compilation {
   // Parses, checks sorts and types, checks for overlap, and builds the decision trees. It stops

@@ -39,7 +39,7 @@ void run_test(const Compilation& compilation, const dsl::Test& test,
   if (test.expected) expected = interpreter.evaluate(scope, *test.expected);
   if (test.expected ? std::ranges::find_first_of(results, expected) != results.end()
                     : results.empty()) {
-    for (const auto& [value, id] : fired) {
+    for (const auto& [value, id, effects] : fired) {
       const dsl::Rule& rule = compilation.program.rules[id];
       const bool is_own = rule.term == input.result.term;
       if (is_own ? std::ranges::count(expected, value) > 0 : test.expected.has_value())

@@ -89,6 +89,8 @@ class Interpreter::Run {
       for (const DatumId result : owner_.construct(binding.term, given)) found.push_back({result});
     } else if (data_[given[0]].term && program_.terms[data_[given[0]].term].op) {
       found.push_back(given);
+    } else if (owner_.nodes_of && data_[given[0]].kind == Datum::Kind::Leaf) {
+      for (const DatumId node : owner_.nodes_of(given[0])) found.push_back({node});
     }
     return found;
   }
@@ -181,8 +183,10 @@ class Interpreter::Run {
         instance.push_back(data_[value(row.variables[slot])].type);
       scope.sites = &owner_.model_.instances[row.rule].at(instance);
     }
+    const std::ptrdiff_t earlier = std::ssize(owner_.effects_);
     for (const DatumId result : owner_.evaluate(scope, rule.result)) {
-      results.push_back({result, row.rule});
+      results.push_back(
+          {result, row.rule, {owner_.effects_.begin() + earlier, owner_.effects_.end()}});
       if (owner_.on_result) owner_.on_result(results.back());
     }
     return !is_multi_;
@@ -200,7 +204,10 @@ class Interpreter::Run {
 std::vector<Interpreter::Result> Interpreter::call(dsl::TermId id,
                                                    std::span<const DatumId> arguments) {
   const dsl::Term& term = program_.terms[id];
-  if (depth_ == 0) calls_ = 0;
+  if (depth_ == 0) {
+    calls_ = 0;
+    effects_.clear();
+  }
   if (depth_ >= max_depth || ++calls_ > max_calls) {
     throw Mistake{term.name.location,
                   fmt::format("'{}' is still running after {} calls, or {} calls deep",
@@ -240,6 +247,7 @@ std::vector<DatumId> Interpreter::construct(dsl::TermId id, std::vector<DatumId>
     values.push_back(arguments.back());
   } else {
     values.push_back(data_.apply(id, std::move(arguments)));
+    if (term.op && program_.operators[term.op].is_skeleton) effects_.push_back(values[0]);
   }
   return values;
 }

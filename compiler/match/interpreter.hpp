@@ -23,6 +23,7 @@ class Interpreter {
   struct Result {
     DatumId value;
     dsl::RuleId rule;
+    std::vector<DatumId> effects{};  // What its right side made of the skeleton, in order.
   };
 
   // The values of a rule's variables, and the code of its sites.
@@ -55,6 +56,8 @@ class Interpreter {
 
   // If set, it is told each result of each rule that fires.
   std::function<void(const Result&)> on_result;
+  // If set, it gives the nodes that compute a leaf, which may so stand for an e-class.
+  std::function<std::vector<DatumId>(DatumId)> nodes_of;
 
  private:
   class Run;
@@ -73,6 +76,7 @@ class Interpreter {
   Externs externs_;
   std::size_t depth_ = 0;
   std::size_t calls_ = 0;
+  std::vector<DatumId> effects_;
   std::map<std::pair<dsl::SortId, DatumId>, DatumId> given_facts_;
   std::map<std::tuple<dsl::SortId, DatumId, unsigned>, DatumId> found_facts_;  // By depth too.
   unsigned fact_depth_ = 0;

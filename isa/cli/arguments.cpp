@@ -42,6 +42,7 @@ po::options_description describe(std::string_view command) {
   add("passes", text("NAME,..."),
       fmt::format("run these passes in place of the default ones: {}", aegraph::pass_list())
           .c_str());
+  add("rules", list("FILE"), "prove these rules for simplify, and apply them too");
   add("check-cfg", "check the control-flow graph after every edit, which is slow");
   if (command == "opt") {
     add("dot", text("WHAT")->implicit_value("cfg"),
@@ -94,6 +95,9 @@ void read_passes(const po::variables_map& values, Arguments& out) {
   out.check_cfg = values.count("check-cfg") > 0;
   if (!out.optimise && (out.check_cfg || values.count("passes") > 0))
     throw Failure("--passes and --check-cfg need the mid-end, which -O0 turns off");
+  for (const std::string& file : get<Words>(values, "rules")) out.rules.emplace_back(file);
+  if (!out.optimise && !out.rules.empty())
+    throw Failure("--rules needs the mid-end, which -O0 turns off");
   try {
     if (values.count("passes") > 0)
       out.passes = aegraph::parse_passes(get<std::string>(values, "passes"));

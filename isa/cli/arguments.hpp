@@ -19,6 +19,7 @@ struct Arguments {
   std::optional<isa::Target> target;  // With its features. Parsing always sets it.
   bool optimise = true;
   std::vector<aegraph::Pass> passes = aegraph::default_passes();
+  std::vector<std::filesystem::path> rules;
   bool check_cfg = false;
   bool dot = false;
   bool dot_aegraph = false;

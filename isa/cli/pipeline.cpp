@@ -5,6 +5,7 @@
 #include "isa/cli/inlining.hpp"
 #include "isa/cli/observer.hpp"
 #include "isa/cli/tools.hpp"
+#include "isa/cli/user_rules.hpp"
 #include "isa/llvm/codegen.hpp"
 #include "isa/llvm/guard.hpp"
 #include "isa/lower/costs.hpp"
@@ -17,6 +18,7 @@ void run_mid_end(const Arguments& arguments, Program& program) {
   aegraph::Pipeline pipeline = {.passes = arguments.passes, .checks = arguments.check_cfg};
   pipeline.aegraph.machine = isa::describe_machine(*arguments.target);
   pipeline.is_big_endian = arguments.target->is_big_endian;
+  if (!arguments.rules.empty()) pipeline.aegraph.extra_rules = load_rules(arguments.rules);
   pipeline.inlining = [&](const ir::Function& function) {
     return inlining_of(*arguments.target, program, function);
   };
