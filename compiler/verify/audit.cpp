@@ -78,6 +78,13 @@ void add_promises(const dsl::Program& program, std::vector<Trusted>& list) {
   }
   for (const dsl::Term& term : program.terms) {
     if (term.role == dsl::Role::Sink) add("sink", term.name, "one use, and no effect in between");
+    if (is_lowering(term)) {
+      for (const dsl::OperatorId id : program.irs[program.sorts[term.parameters[0]].ir].operators) {
+        const dsl::Operator& op = program.operators[id];
+        if (!op.has_meaning())
+          add("unstated", program.terms[op.term].name, "it has no meaning, so the host lowers it");
+      }
+    }
     if (term.has_rules && term.spec != nullptr &&
         std::ranges::count(term.spec->parts, "require", &dsl::Node::text) > 0) {
       add("require", term.spec->words[0], "the host's own calls meet it");

@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/CodeGen/MIRParser/MIParser.h>
 #include <llvm/CodeGen/MachineFunctionPass.h>
 #include <llvm/CodeGen/MachineModuleInfo.h>
 #include <llvm/CodeGen/Passes.h>
@@ -22,6 +21,7 @@
 #include <optional>
 
 #include "isa/llvm/handover.hpp"
+#include "isa/llvm/setup.hpp"
 #include "support/files.hpp"
 
 namespace skerry::isa {
@@ -49,7 +49,7 @@ class HandoverPass : public llvm::MachineFunctionPass {
   static inline char id = 0;
   const Selected& selected_;
   bool verify_;
-  std::optional<llvm::PerTargetMIParsingState> names_;
+  std::optional<Vocabulary> names_;
 };
 
 // Keeps LLVM's errors, at which its own handler would end the program.
@@ -66,29 +66,6 @@ class ErrorCollector : public llvm::DiagnosticHandler {
 
   std::string errors;
 };
-
-std::unique_ptr<llvm::LLVMTargetMachine> make_machine(const Target& target,
-                                                      const EmitOptions& options) {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    llvm::InitializeAllTargetInfos();
-    llvm::InitializeAllTargets();
-    llvm::InitializeAllTargetMCs();
-    llvm::InitializeAllAsmPrinters();
-    llvm::InitializeAllAsmParsers();
-  });
-  std::string error;
-  const llvm::Target* found = llvm::TargetRegistry::lookupTarget(target.triple, error);
-  if (found == nullptr) throw Failure(fmt::format("LLVM lacks {}: {}", target.triple, error));
-  llvm::TargetOptions settings;
-  settings.UseInitArray = true;
-  settings.MCOptions.ABIName = target.abi;
-  llvm::TargetMachine* machine = found->createTargetMachine(
-      target.triple, target.cpu, target.llvm_features(), settings, llvm::Reloc::PIC_, std::nullopt,
-      options.optimise ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None);
-  machine->setGlobalISel(false);
-  return std::unique_ptr<llvm::LLVMTargetMachine>(static_cast<llvm::LLVMTargetMachine*>(machine));
-}
 
 void check_name(std::string_view name) {
   if (name.starts_with("llvm."))
@@ -123,18 +100,6 @@ llvm::Function* make_stub(llvm::Module& module, const std::string& name, const T
   return function;
 }
 
-void declare(llvm::Module& module, const MachineSymbol& symbol) {
-  check_name(symbol.name);
-  if (const llvm::GlobalValue* known = module.getNamedValue(symbol.name)) {
-    if (known->isThreadLocal() == symbol.is_thread_local) return;
-    throw Uncompilable(fmt::format("'{}' is thread-local in only some places", symbol.name));
-  }
-  // An undefined symbol of ELF says only whether it is thread-local.
-  auto* variable = llvm::cast<llvm::GlobalVariable>(
-      module.getOrInsertGlobal(symbol.name, llvm::Type::getInt8Ty(module.getContext())));
-  if (symbol.is_thread_local) variable->setThreadLocalMode(llvm::GlobalValue::InitialExecTLSModel);
-}
-
 std::string run_pipeline(llvm::LLVMTargetMachine& machine, llvm::Module& module,
                          const Selected& selected, const EmitOptions& options) {
   llvm::SmallString<0> bytes;
@@ -165,7 +130,7 @@ std::string run_pipeline(llvm::LLVMTargetMachine& machine, llvm::Module& module,
 
 std::string emit_module(const Target& target, llvm::Module& module,
                         std::span<const MachineFunction> functions, const EmitOptions& options) {
-  const std::unique_ptr<llvm::LLVMTargetMachine> machine = make_machine(target, options);
+  const std::unique_ptr<llvm::LLVMTargetMachine> machine = make_machine(target, options.optimise);
   module.setTargetTriple(target.triple);
   module.setDataLayout(machine->createDataLayout());
   Selected selected;
@@ -190,6 +155,40 @@ std::string emit_module(const Target& target, llvm::Module& module,
 }
 
 }  // namespace
+
+std::unique_ptr<llvm::LLVMTargetMachine> make_machine(const Target& target, bool optimise) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    llvm::InitializeAllTargetInfos();
+    llvm::InitializeAllTargets();
+    llvm::InitializeAllTargetMCs();
+    llvm::InitializeAllAsmPrinters();
+    llvm::InitializeAllAsmParsers();
+  });
+  std::string error;
+  const llvm::Target* found = llvm::TargetRegistry::lookupTarget(target.triple, error);
+  if (found == nullptr) throw Failure(fmt::format("LLVM lacks {}: {}", target.triple, error));
+  llvm::TargetOptions settings;
+  settings.UseInitArray = true;
+  settings.MCOptions.ABIName = target.abi;
+  llvm::TargetMachine* machine = found->createTargetMachine(
+      target.triple, target.cpu, target.llvm_features(), settings, llvm::Reloc::PIC_, std::nullopt,
+      optimise ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None);
+  machine->setGlobalISel(false);
+  return std::unique_ptr<llvm::LLVMTargetMachine>(static_cast<llvm::LLVMTargetMachine*>(machine));
+}
+
+void declare(llvm::Module& module, const MachineSymbol& symbol) {
+  check_name(symbol.name);
+  if (const llvm::GlobalValue* known = module.getNamedValue(symbol.name)) {
+    if (known->isThreadLocal() == symbol.is_thread_local) return;
+    throw Uncompilable(fmt::format("'{}' is thread-local in only some places", symbol.name));
+  }
+  // An undefined symbol of ELF says only whether it is thread-local.
+  auto* variable = llvm::cast<llvm::GlobalVariable>(
+      module.getOrInsertGlobal(symbol.name, llvm::Type::getInt8Ty(module.getContext())));
+  if (symbol.is_thread_local) variable->setThreadLocalMode(llvm::GlobalValue::InitialExecTLSModel);
+}
 
 std::string emit_object(const Target& target, llvm::Module* source,
                         std::span<const MachineFunction> functions, const EmitOptions& options) {

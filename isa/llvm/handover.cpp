@@ -16,6 +16,7 @@
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace skerry::isa {
 namespace {
@@ -26,15 +27,106 @@ using Kind = Operand::Kind;
 constexpr std::uint32_t cold_weight = 1;
 constexpr std::uint32_t loop_exit_weight = 64;
 constexpr std::uint32_t usual_weight = 31 * loop_exit_weight;
+constexpr std::uint32_t unlikely_weight = usual_weight * 3 / 5;
 
 [[noreturn]] void unknown(std::string_view what, std::string_view name) {
   llvm::report_fatal_error("the target has no " + llvm::Twine(what) + " '" + name + "'");
 }
 
+}  // namespace
+
+// Names are views of static text, so each is looked up once by its text, and then by its address.
+class Vocabulary::Tables {
+ public:
+  explicit Tables(const llvm::TargetSubtargetInfo& target) : target_(target), parser_(target) {}
+
+  // The parser would first put all of the target's thousands of opcodes in a table.
+  unsigned opcode(std::string_view name) {
+    return remembered(opcodes_, name, [&] {
+      const llvm::TargetInstrInfo& instructions = *target_.getInstrInfo();
+      const auto name_of = [&](unsigned id) { return std::string_view(instructions.getName(id)); };
+      // The generic opcodes come first, then two sorted runs: the pseudo-instructions and the rest.
+      const auto own = std::views::iota(unsigned{llvm::TargetOpcode::GENERIC_OP_END} + 1,
+                                        instructions.getNumOpcodes());
+      const auto real = std::ranges::partition_point(
+          own, [&](unsigned id) { return instructions.get(id).isPseudo(); });
+      for (const auto& run : {std::ranges::subrange(own.begin(), real), {real, own.end()}}) {
+        const auto found = std::ranges::lower_bound(run, name, {}, name_of);
+        if (found != run.end() && name_of(*found) == name) return *found;
+      }
+      for (unsigned id = 0; id < instructions.getNumOpcodes(); ++id) {
+        if (name_of(id) == name) return id;
+      }
+      unknown("opcode", name);
+    });
+  }
+
+  unsigned register_class(std::string_view name) {
+    return remembered(classes_, name, [&] {
+      const llvm::TargetRegisterClass* found = parser_.getRegClass(name);
+      if (found == nullptr) unknown("register class", name);
+      return found->getID();
+    });
+  }
+
+  llvm::Register physical_register(std::string_view name) {
+    if (name.empty()) return {};
+    return remembered(registers_, name, [&] {
+      llvm::Register found;
+      if (parser_.getRegisterByName(name, found)) unknown("register", name);
+      return found.id();
+    });
+  }
+
+  unsigned subregister(std::string_view name) {
+    return remembered(subregisters_, name, [&] {
+      const unsigned index = parser_.getSubRegIndex(name);
+      if (index == 0) unknown("subregister", name);
+      return index;
+    });
+  }
+
+  // Names or numbers, joined by `|` or `&`.
+  unsigned flags(llvm::StringRef text) {
+    unsigned all = 0;
+    while (!text.empty()) {
+      const llvm::StringRef name = text.substr(0, text.find_first_of("|&"));
+      text = text.substr(name.size() + 1);
+      unsigned flag = 0;
+      if (name.getAsInteger(10, flag) && parser_.getDirectTargetFlag(name, flag) &&
+          parser_.getBitmaskTargetFlag(name, flag))
+        unknown("relocation flag", name);
+      all |= flag;
+    }
+    return all;
+  }
+
+ private:
+  using Memory = llvm::DenseMap<std::pair<const char*, std::size_t>, unsigned>;
+
+  static unsigned remembered(Memory& memory, std::string_view name, const auto& look_up) {
+    const auto [entry, is_new] = memory.try_emplace({name.data(), name.size()});
+    if (is_new) entry->second = look_up();
+    return entry->second;
+  }
+
+  const llvm::TargetSubtargetInfo& target_;
+  llvm::PerTargetMIParsingState parser_;
+  Memory opcodes_;
+  Memory classes_;
+  Memory registers_;
+  Memory subregisters_;
+};
+
+Vocabulary::Vocabulary(const llvm::TargetSubtargetInfo& target)
+    : tables_(std::make_unique<Tables>(target)) {}
+Vocabulary::~Vocabulary() = default;
+
+namespace {
+
 class Handover {
  public:
-  Handover(const MachineFunction& from, llvm::MachineFunction& to,
-           llvm::PerTargetMIParsingState& names)
+  Handover(const MachineFunction& from, llvm::MachineFunction& to, Vocabulary::Tables& names)
       : from_(from),
         to_(to),
         names_(names),
@@ -91,7 +183,7 @@ class Handover {
   void add_live_ins() {
     block_ = &to_.front();
     for (const auto& [name, copy] : from_.live_ins) {
-      const llvm::Register physical = physical_register(name);
+      const llvm::Register physical = names_.physical_register(name);
       register_info_.addLiveIn(physical, virtual_register(copy));
       block_->addLiveIn(physical);
       add_copy(virtual_register(copy), physical);
@@ -106,8 +198,8 @@ class Handover {
       const llvm::MachineLoop* loop = loops.getLoopFor(&block);
       const auto weight = [&](MachineBlockId successor) {
         if (from_.blocks[successor].is_cold) return cold_weight;
-        return loop == nullptr || loop->contains(blocks_[successor]) ? usual_weight
-                                                                     : loop_exit_weight;
+        if (loop != nullptr && !loop->contains(blocks_[successor])) return loop_exit_weight;
+        return successor == from_.blocks[id].unlikely ? unlikely_weight : usual_weight;
       };
       std::uint64_t total = 0;
       for (const MachineBlockId successor : from_.blocks[id].successors) total += weight(successor);
@@ -135,9 +227,7 @@ class Handover {
   // Instructions.
 
   void add(const MachineInstruction& instruction) {
-    unsigned opcode = 0;
-    if (names_.parseInstrName(instruction.opcode, opcode)) unknown("opcode", instruction.opcode);
-    const llvm::MCInstrDesc& description = instructions_.get(opcode);
+    const llvm::MCInstrDesc& description = instructions_.get(names_.opcode(instruction.opcode));
     llvm::MachineInstr* made = to_.CreateMachineInstr(description, {});
     // An operand of the wrong class is copied: a use before the instruction, a definition after it.
     llvm::SmallVector<std::pair<llvm::Register, llvm::Register>, 1> copies;
@@ -217,14 +307,14 @@ class Handover {
     switch (operand.kind) {
       case Kind::Virtual: return use_virtual(operand);
       case Kind::Physical:
-        return Made::CreateReg(physical_register(operand.name), operand.is_definition,
+        return Made::CreateReg(names_.physical_register(operand.name), operand.is_definition,
                                operand.is_implicit);
       case Kind::Immediate: return Made::CreateImm(operand.value);
       case Kind::Block: return Made::CreateMBB(blocks_[MachineBlockId(operand.index)]);
       case Kind::Frame: return Made::CreateFI(frame_[FrameId(operand.index)]);
-      case Kind::Table: return Made::CreateJTI(operand.index, flags(operand.name));
-      case Kind::SubregisterIndex: return Made::CreateImm(subregister(operand.name));
-      case Kind::Constant: return Made::CreateCPI(pool(operand), 0, flags(operand.name));
+      case Kind::Table: return Made::CreateJTI(operand.index, names_.flags(operand.name));
+      case Kind::SubregisterIndex: return Made::CreateImm(names_.subregister(operand.name));
+      case Kind::Constant: return Made::CreateCPI(pool(operand), 0, names_.flags(operand.name));
       case Kind::CallClobbers:
         return Made::CreateRegMask(
             target_registers_.getCallPreservedMask(to_, llvm::CallingConv::C));
@@ -232,29 +322,14 @@ class Handover {
     }
     const std::string& name = from_.symbols[SymbolId(operand.index)].name;
     return Made::CreateGA(to_.getFunction().getParent()->getNamedValue(name), operand.value,
-                          flags(operand.name));
-  }
-
-  // Names or numbers, joined by `|` or `&`.
-  unsigned flags(llvm::StringRef text) {
-    unsigned all = 0;
-    while (!text.empty()) {
-      const llvm::StringRef name = text.substr(0, text.find_first_of("|&"));
-      text = text.substr(name.size() + 1);
-      unsigned flag = 0;
-      if (name.getAsInteger(10, flag) && names_.getDirectTargetFlag(name, flag) &&
-          names_.getBitmaskTargetFlag(name, flag))
-        unknown("relocation flag", name);
-      all |= flag;
-    }
-    return all;
+                          names_.flags(operand.name));
   }
 
   llvm::MachineOperand use_virtual(const Operand& operand) {
     const llvm::Register id = virtual_register(RegisterId(operand.index));
     auto made = llvm::MachineOperand::CreateReg(id, operand.is_definition, operand.is_implicit);
     if (!operand.name.empty()) {
-      made.setSubReg(subregister(operand.name));
+      made.setSubReg(names_.subregister(operand.name));
       register_info_.setRegClass(id, target_registers_.getSubClassWithSubReg(
                                          register_info_.getRegClass(id), made.getSubReg()));
     }
@@ -263,23 +338,10 @@ class Handover {
 
   llvm::Register virtual_register(RegisterId id) {
     if (!registers_[id].isValid()) {
-      const llvm::TargetRegisterClass* register_class = names_.getRegClass(from_.registers[id]);
-      if (register_class == nullptr) unknown("register class", from_.registers[id]);
-      registers_[id] = register_info_.createVirtualRegister(register_class);
+      registers_[id] = register_info_.createVirtualRegister(
+          target_registers_.getRegClass(names_.register_class(from_.registers[id])));
     }
     return registers_[id];
-  }
-
-  llvm::Register physical_register(std::string_view name) {
-    llvm::Register found;
-    if (!name.empty() && names_.getRegisterByName(name, found)) unknown("register", name);
-    return found;
-  }
-
-  unsigned subregister(std::string_view name) {
-    const unsigned index = names_.getSubRegIndex(name);
-    if (index == 0) unknown("subregister", name);
-    return index;
   }
 
   unsigned pool(const Operand& operand) {
@@ -290,7 +352,7 @@ class Handover {
 
   const MachineFunction& from_;
   llvm::MachineFunction& to_;
-  llvm::PerTargetMIParsingState& names_;
+  Vocabulary::Tables& names_;
   const llvm::TargetInstrInfo& instructions_;
   const llvm::TargetRegisterInfo& target_registers_;
   llvm::MachineRegisterInfo& register_info_;
@@ -302,9 +364,8 @@ class Handover {
 
 }  // namespace
 
-void hand_over(const MachineFunction& from, llvm::MachineFunction& to,
-               llvm::PerTargetMIParsingState& names) {
-  Handover(from, to, names).run();
+void hand_over(const MachineFunction& from, llvm::MachineFunction& to, Vocabulary& vocabulary) {
+  Handover(from, to, vocabulary.tables()).run();
 }
 
 }  // namespace skerry::isa

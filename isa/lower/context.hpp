@@ -57,6 +57,13 @@ class MatchContext {
 
   bool sinkable(Value load) const { return lowering_.may_sink(load); }
   void sink(Value load) { lowering_.sink(load); }
+  bool is_load(Value value) const { return nodes_[value].is(ir::Opcode::load); }
+  bool can_extend_early(ir::Type to, bool is_signed, Value value) const {
+    return lowering_.can_extend_early(to, is_signed, value);
+  }
+  Value extend_early(ir::Type to, bool is_signed, Value value) {
+    return lowering_.extend_early(to, is_signed, value);
+  }
   bool has_one_use(Value value) const { return lowering_.has_one_use(value); }
   std::optional<std::tuple<std::uint64_t, std::int32_t>> in_slot(Value value) const;
   std::optional<std::uint64_t> near_symbol(Value value) const;

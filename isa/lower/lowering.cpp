@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 #include <ranges>
 
 #include "isa/lower/abi.hpp"
@@ -38,6 +39,31 @@ std::uint8_t access_size(const Nodes& nodes, ir::ValueId instruction) {
     case Opcode::sload32:
     case Opcode::istore32: return 4;
     default: return 0;
+  }
+}
+
+Opcode extending_load(ir::Type from, bool is_signed) {
+  if (from == ir::Type::I8) return is_signed ? Opcode::sload8 : Opcode::uload8;
+  if (from == ir::Type::I16) return is_signed ? Opcode::sload16 : Opcode::uload16;
+  return is_signed ? Opcode::sload32 : Opcode::uload32;
+}
+
+// Whether a condition is guessed to hold. Numbers are seldom equal, and seldom negative.
+std::optional<bool> usual_truth(const ir::Function& function, ir::ValueId condition) {
+  const ir::Node& node = function[condition];
+  if (!node.is(Opcode::icmp)) return node.type == ir::Type::I8 ? std::nullopt : std::optional(true);
+  const ir::Node& right = function[function.operands(condition)[1]];
+  const bool is_constant = right.is(Opcode::iconst);
+  const bool is_zero = is_constant && right.immediates[0] == 0;
+  const bool is_pointer = !is_constant && right.type == ir::Type::I64;
+  switch (static_cast<ir::IntCC>(node.immediates[0])) {
+    case ir::IntCC::Equal: return is_zero || is_pointer ? std::optional(false) : std::nullopt;
+    case ir::IntCC::NotEqual: return is_zero || is_pointer ? std::optional(true) : std::nullopt;
+    case ir::IntCC::SignedLessThan:
+    case ir::IntCC::SignedLessThanOrEqual: return is_zero ? std::optional(false) : std::nullopt;
+    case ir::IntCC::SignedGreaterThan:
+    case ir::IntCC::SignedGreaterThanOrEqual: return is_zero ? std::optional(true) : std::nullopt;
+    default: return std::nullopt;
   }
 }
 
@@ -118,7 +144,16 @@ void Lowering::lower_block(ir::BlockId id) {
     }
   });
   place(lowered_[id].first, lowered_[id].blocks);
-  if (!tail_call) connect(id);
+  if (tail_call) return;
+  guess_branch(block, lowered_[id].blocks.back());
+  connect(id);
+}
+
+void Lowering::guess_branch(const ir::Block& block, MachineBlockId last) {
+  const ir::ValueId branch = block.instructions.back();
+  if (function_[branch].opcode != Opcode::brif) return;
+  if (const std::optional<bool> holds = usual_truth(function_, function_.operands(branch)[0]))
+    machine_.blocks[last].unlikely = label(function_[branch].immediates[*holds ? 1 : 0]);
 }
 
 ir::ValueId Lowering::find_tail_call(const ir::Block& block) const {
@@ -254,6 +289,7 @@ MachineBlockId Lowering::trap_block() {
 
 bool Lowering::is_needed(ir::ValueId instruction) const {
   const ir::Node& node = nodes_[instruction];
+  if (states_[instruction] == State::Extended) return true;
   if (states_[instruction] != State::Waiting || node.kind != ir::Node::Kind::Instruction)
     return false;
   for (std::size_t i = 0; i < node.result_count; ++i) {
@@ -264,8 +300,9 @@ bool Lowering::is_needed(ir::ValueId instruction) const {
 
 void Lowering::lower_instruction(ir::ValueId instruction) {
   root_ = instruction;
-  states_[instruction] = State::Lowered;
+  const State state = std::exchange(states_[instruction], State::Lowered);
   emit_backward([&] {
+    if (state == State::Extended) return lower_extended(instruction, extensions_.at(instruction));
     switch (nodes_[instruction].opcode) {
       case Opcode::return_: return abi_->leave(instruction);
       case Opcode::call:
@@ -280,6 +317,41 @@ void Lowering::lower_instruction(ir::ValueId instruction) {
     note_access(instruction);
     if (!selection_->select(instruction)) no_rule();
   });
+}
+
+bool Lowering::can_extend_early(ir::Type type, bool is_signed, ir::ValueId value) const {
+  if (nodes_.is_added(value) || type == ir::Type::I128) return false;
+  if (states_[value] == State::Extended) {
+    const Extension& made = extensions_.at(value);
+    return made.is_signed == is_signed && width_of(nodes_.type(made.result)) >= width_of(type);
+  }
+  const ir::Node& node = function_[value];
+  return states_[value] == State::Waiting && node.kind == ir::Node::Kind::Instruction &&
+         node.result_count == 1 &&
+         (node.opcode == Opcode::load ? !may_sink(value) : !info(node.opcode).is_skeleton);
+}
+
+ir::ValueId Lowering::extend_early(ir::Type type, bool is_signed, ir::ValueId value) {
+  if (states_[value] != State::Extended) {
+    use(value);
+    states_[value] = State::Extended;
+    extensions_[value] = {note_added(nodes_.add_leaf(type)), is_signed};
+  }
+  const ir::ValueId result = extensions_[value].result;
+  return nodes_.type(result) == type ? result : add(Opcode::ireduce, type, {result});
+}
+
+void Lowering::lower_extended(ir::ValueId instruction, Extension extension) {
+  const ir::Node& node = function_[instruction];
+  const ir::Type type = nodes_.type(extension.result);
+  const std::span<const ir::ValueId> operands = function_.operands(instruction);
+  const ir::ValueId whole =
+      node.opcode == Opcode::load
+          ? add(extending_load(node.type, extension.is_signed), type, operands, node.immediates)
+          : add(extension.is_signed ? Opcode::sextend : Opcode::uextend, type,
+                {add(node.opcode, node.type, operands, node.immediates)});
+  define(extension.result, use(whole));
+  define(instruction, use(add(Opcode::ireduce, node.type, {whole})));
 }
 
 ir::ValueId Lowering::perform(ir::ValueId added) {

@@ -71,6 +71,11 @@ class Lowering {
   }
   void sink(ir::ValueId load);
 
+  // Whether a value can be extended to `type` where it is defined, and the result of that. Its
+  // other users then take the low part, so the value is computed or loaded only once.
+  bool can_extend_early(ir::Type type, bool is_signed, ir::ValueId value) const;
+  ir::ValueId extend_early(ir::Type type, bool is_signed, ir::ValueId value);
+
   // The result is valid until the next instruction is emitted.
   MachineInstruction& emit(std::string_view opcode, Operands operands = {});
   // What follows goes in a new block, which this one falls into.
@@ -104,7 +109,12 @@ class Lowering {
     bool is_reached = false;  // Tail calls may take the place of all the jumps to it.
   };
 
-  enum class State : std::uint8_t { Waiting, Sunk, Lowered };
+  enum class State : std::uint8_t { Waiting, Sunk, Extended, Lowered };
+
+  struct Extension {
+    ir::ValueId result;
+    bool is_signed = false;
+  };
 
   void lower_block(ir::BlockId id);
   // The block's last call, if the function then only returns its results.
@@ -115,7 +125,9 @@ class Lowering {
   ir::ValueId note_added(ir::ValueId id);
   void lower_instruction(ir::ValueId instruction);
   bool is_needed(ir::ValueId instruction) const;
+  void lower_extended(ir::ValueId instruction, Extension extension);
   void note_access(ir::ValueId instruction);
+  void guess_branch(const ir::Block& block, MachineBlockId last);
   void choose_labels(const ir::Block& block);
   void connect(ir::BlockId id);
   void add_phi_inputs(const ir::Edge& edge, MachineBlockId from);
@@ -137,6 +149,7 @@ class Lowering {
   Store<ir::BlockId, Lowered> lowered_;
   Store<ir::ValueId, RegisterId> registers_;  // None until the value is first used or defined.
   Store<ir::ValueId, State> states_;
+  boost::unordered_flat_map<ir::ValueId, Extension> extensions_;
   // A use is lowered before its definition, so it names a register that later gives way to another.
   Store<RegisterId, RegisterId> aliases_;
   boost::unordered_flat_map<std::pair<std::string_view, bool>, SymbolId> symbols_;

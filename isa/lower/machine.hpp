@@ -85,6 +85,7 @@ struct MachineBlock {
   std::vector<MachineInstruction> instructions{};
   std::vector<MachineBlockId> successors{};
   bool is_cold = false;
+  MachineBlockId unlikely{};  // A successor that its test suggests is the less usual one.
 };
 
 struct FrameObject {

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from harness import SKERRY_CC, run
 
-INTEGERS = ["i8", "i16", "i32", "i64"]
+INTEGERS = ["i8", "i16", "i32", "i64", "i128"]
 TYPES = [*INTEGERS, "f32", "f64"]
 CONDITIONS = {"i": "eq ne slt sge sgt sle ult uge ugt ule".split(),
               "f": "ord uno eq ne one ueq lt le gt ge ult ule ugt uge".split()}
@@ -73,7 +73,7 @@ class Generator:
             offset = self.add(f"ishl_imm {index}, {pick(range(4))}")
             address = self.add(f"iadd {address}, {offset}")
         flags = pick(["", "notrap", "notrap", "volatile", "notrap big"])
-        return f"{flags} {{}}{address}+{pick([0, 0, 0, 4, 8, 17])}"
+        return f"{flags} {{}}{address}+{pick([0, 0, 0, 4, 8, 15])}"
 
     def condition(self, depth: int) -> str:
         ty = self.random.choice(TYPES)
@@ -103,6 +103,8 @@ class Generator:
             # The bits of a NaN are a choice.
             is_nan = self.add(f"fcmp uno {exact}, {exact}")
             return self.add(f"select {is_nan}, {self.add(f'{ty}const +NaN')}, {exact}")
+        if kind == 2 and ty == "i128":
+            return self.add(f"iconcat {self.value('i64', depth)}, {self.value('i64', depth)}")
         if kind == 2:
             return self.add(f"iconst.{ty} {pick(CONSTANTS) % 2**width(ty)}")
         if kind < 6:
@@ -209,12 +211,12 @@ def dominates(graph: list[list[int]], above: int, below: int) -> bool:
     return below not in seen
 
 
-def check(seeds: range, path: Path) -> tuple[int, int]:
+def check(seeds: range, path: Path, flags: list[str]) -> tuple[int, int]:
     """The calls that returned, and the results that differ."""
     path.write_text(CALLEE + "".join(Generator(seed).text() for seed in seeds))
 
     def outcomes(*options: str) -> list[str]:
-        return run(SKERRY_CC, "run", path, "--strict", *options).stdout.splitlines()[:-1]
+        return run(SKERRY_CC, "run", path, "--strict", *flags, *options).stdout.splitlines()[:-1]
 
     expected = outcomes("--interpret", "-O0")
     differences = 0
@@ -230,14 +232,19 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=1, help="the first seed")
     parser.add_argument("--count", type=int, default=20000, help="the number of functions")
+    parser.add_argument("--target", default="x86_64", help="the instruction set")
+    parser.add_argument("--features", help="its extensions, as skerry-cc takes them")
     parser.add_argument("--show", action="store_true", help="print the first function, and stop")
     options = parser.parse_args()
     if options.show:
         print(CALLEE + Generator(options.first).text())
         return 0
     seeds = range(options.first, options.first + options.count)
+    flags = [f"--target={options.target}"]
+    if options.features:
+        flags.append(f"--features={options.features}")
     with tempfile.TemporaryDirectory(prefix="skerry-lowering-") as folder:
-        counts = [check(seeds[i:i + BATCH], Path(folder) / "random.clif")
+        counts = [check(seeds[i:i + BATCH], Path(folder) / "random.clif", flags)
                   for i in range(0, len(seeds), BATCH)]
     returned, differences = map(sum, zip(*counts))
     print(f"{len(seeds)} functions, {returned} of {CALLS * len(seeds)} calls returned, "

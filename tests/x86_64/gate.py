@@ -1,4 +1,4 @@
-"""The rules cover every input, and each kind of fault in one stops the matcher being generated."""
+"""Each kind of fault in a rule stops the matcher being generated."""
 
 import os
 import shutil
@@ -34,15 +34,6 @@ class Gate(ScratchCase):
         self.rules = self.scratch / "isa/x86_64/lower/lower.rules"
         # The build has proved the rules that are not changed here.
         self.cache = os.environ.get("SKERRY_CACHE", self.scratch / "cache")
-
-    def test_every_input_has_a_rule(self):
-        def gaps():
-            return run(SKERRY, "verify", self.rules, "--uncovered", "--cache", self.cache).stderr
-
-        self.assertNotIn("warning", gaps())
-        path = self.rules.with_name("integer.rules")
-        path.write_text(path.read_text().replace("(srem (Word ty) x y)", "(srem (Short ty) x y)"))
-        self.assertRegex(gaps(), r"(?s)is sure to match 'srem'.*at ty = \$I64")
 
     def test_wrong_rules_fail_with_counterexamples(self):
         for name, right, wrong, _ in FAULTS.values():

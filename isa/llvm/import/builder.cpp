@@ -98,6 +98,14 @@ ValueId Builder::resize(ValueId value, Type to, bool is_signed) {
 }
 
 ValueId Builder::float_to_integer(ValueId value, Scalar to, bool is_signed) {
+  // A signed conversion serves if it has room for the sign.
+  const unsigned bits = to.bits + (is_signed ? 0 : 1);
+  if (bits > 64) return saturate_to_integer(value, to, is_signed);
+  const Type wide = bits <= 32 ? Type::I32 : Type::I64;
+  return wrap(resize(emit(Opcode::fcvt_to_sint_unchecked, wide, {value}), to.type), to);
+}
+
+ValueId Builder::saturate_to_integer(ValueId value, Scalar to, bool is_signed) {
   // CLIF's conversion stops at 2^127 - 1.
   if (!is_signed && to.bits == 128) throw Inexpressible{"it converts a float to an unsigned i128"};
   const Opcode opcode = is_signed ? Opcode::fcvt_to_sint_sat : Opcode::fcvt_to_uint_sat;

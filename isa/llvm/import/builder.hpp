@@ -69,7 +69,9 @@ class Builder {
   ir::ValueId resize(ir::ValueId value, ir::Type to, bool is_signed = false);
 
   // Rounds toward zero, and saturates at the limits of the scalar's type.
+  // A number out of range gives any integer, or else the nearest one.
   ir::ValueId float_to_integer(ir::ValueId value, Scalar to, bool is_signed);
+  ir::ValueId saturate_to_integer(ir::ValueId value, Scalar to, bool is_signed);
 
   // These touch exactly the scalar's bytes, in the target's order.
   ir::ValueId load(Scalar scalar, ir::Immediate flags, ir::ValueId address, std::uint32_t offset);

@@ -72,7 +72,7 @@ class Expander {
     if (name_ == "fmuladd")
       return out_.apply(Opcode::fadd, out_.apply(Opcode::fmul, in_[0], in_[1]), in_[2]);
     if (scalar_.padding() == 0 && is_among(name_, {"fptosi.sat", "fptoui.sat"}))
-      return out_.float_to_integer(in_[0], scalar_, name_[4] == 's');
+      return out_.saturate_to_integer(in_[0], scalar_, name_[4] == 's');
     if (name_ == "minnum") return from_library("fmin");
     if (name_ == "maxnum") return from_library("fmax");
     if (is_among(name_,

@@ -1,0 +1,102 @@
+"""Instruction selection beside LLVM's: its speed against SelectionDAG, and its size against llc.
+
+The input is the corpus after clang -O2. SKERRY_CLANG and SKERRY_LLC name the two programs.
+"""
+
+import argparse
+import os
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import isas
+from corpus import CLANG, WORKLOADS
+from harness import BUILD, SKERRY_CC, SKIPPED, run
+
+LLC = os.environ.get("SKERRY_LLC", "llc-19")
+BENCH = BUILD / "tests" / "selection_bench"
+# The import spells out addresses and i1, so it needs one round of rewriting. Nothing here copies
+# or inlines code.
+PASSES = "aegraph,fold,straighten,tidy"
+
+
+def optimised(isa: str, workload: Path, folder: Path) -> Path:
+    """The workload as LLVM IR. Beside it is llc's object."""
+    module = folder / f"{workload.stem}.{isa}.ll"
+    if module.exists():
+        return module
+    triple, cpu, features, abi = run(BENCH, isa).stdout.splitlines()
+    text = run(CLANG, f"--target={triple}", "-w", "-O2", "-fno-vectorize", "-fno-slp-vectorize",
+               "-ffp-contract=off", "-fPIC", "-S", "-emit-llvm", workload, "-o", "-").stdout
+    # Both back ends compile for the processor of our target.
+    text = re.sub(r' "(target-cpu|target-features|tune-cpu)"="[^"]*"', "", text)
+    run(LLC, "-O2", "-relocation-model=pic", "-filetype=obj", f"-mcpu={cpu}", f"-mattr={features}",
+        *([f"-target-abi={abi}"] if abi else []), "-o", module.with_suffix(".llc.o"), input=text)
+    module.write_text(text)
+    return module
+
+
+def function_sizes(path: Path) -> dict[str, int]:
+    rows = (line.split() for line in run("nm", "--print-size", path).stdout.splitlines())
+    return {row[3]: int(row[1], 16) for row in rows if len(row) == 4 and row[2] in "tTW"}
+
+
+def sizes(isa: str, module: Path) -> dict[str, tuple[int, int]]:
+    """Ours and llc's, of each function that goes through the rules."""
+    ours = module.with_suffix(".ours.o")
+    notes = run(SKERRY_CC, "compile", module, "--target", isa, f"--passes={PASSES}", "--stats",
+                "-o", ours).stderr
+    left = set(re.findall(r"%(\S+) is left to LLVM", notes))
+    theirs = function_sizes(module.with_suffix(".llc.o"))
+    return {f"{module.name.split('.')[0]}:{name}": (size, theirs[name])
+            for name, size in function_sizes(ours).items() if name not in left}
+
+
+def report_size(isa: str, modules: list[Path], worst: int) -> None:
+    each = {name: pair for module in modules for name, pair in sizes(isa, module).items()}
+    ours, theirs = map(sum, zip(*each.values()))
+    print(f"{isa}: {len(each)} functions take {ours} bytes, and {theirs} by llc: "
+          f"{ours / theirs:.3f} times the size")
+    for name in sorted(each, key=lambda name: each[name][1] - each[name][0])[:worst]:
+        print(f"  {name}: {each[name][0]} against {each[name][1]}")
+
+
+def report_speed(isa: str, modules: list[Path]) -> None:
+    functions, instructions, *seconds = run(BENCH, isa, PASSES, *modules).stdout.split()
+    preparation, lowering, handover, peer = (1000 * float(figure) for figure in seconds)
+    print(f"{isa}: {functions} functions of {instructions} instructions take {lowering:.0f} ms to "
+          f"lower and {handover:.0f} ms to hand over, and {peer:.0f} ms in SelectionDAG: "
+          f"{peer / (lowering + handover):.1f} times the speed "
+          f"(parsing, the import and the rewriting took {preparation:.0f} ms before that)")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--isa", action="append", help="measure only this instruction set")
+    parser.add_argument("--only", choices=("size", "speed"))
+    parser.add_argument("--workload", action="append", help="use only this part of the corpus")
+    parser.add_argument("--worst", type=int, default=0, metavar="N",
+                        help="list the N functions that most exceed llc's")
+    parser.add_argument("--keep", type=Path, metavar="DIR",
+                        help="keep the objects here, and use again the peer's that are here")
+    options = parser.parse_args()
+    if not shutil.which(CLANG) or not shutil.which(LLC):
+        print(f"skipped: this needs {CLANG} and {LLC}, or SKERRY_CLANG and SKERRY_LLC")
+        return SKIPPED
+    with tempfile.TemporaryDirectory(prefix="skerry-bench-") as scratch:
+        folder = options.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        for isa in options.isa or isas.built():
+            modules = [optimised(isa, workload, folder) for workload in WORKLOADS
+                       if not options.workload or workload.stem in options.workload]
+            if options.only != "speed":
+                report_size(isa, modules, options.worst)
+            if options.only != "size":
+                report_speed(isa, modules)
+            sys.stdout.flush()
+    return 0
+
+
+sys.exit(main())

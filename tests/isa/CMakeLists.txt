@@ -1,0 +1,15 @@
+get_directory_property(isas DIRECTORY ${PROJECT_SOURCE_DIR}/isa DEFINITION SKERRY_ISAS)
+foreach(isa IN LISTS isas)
+  skerry_script_test(${isa}_calls calls.py ${isa})
+  skerry_script_test(${isa}_proofs proofs.py ${isa})
+  skerry_script_test(${isa}_random ../fuzz/lowering.py --target ${isa} --count 500)
+endforeach()
+skerry_script_test(isa_features features.py)
+
+# For tests/bench/selection.py.
+add_executable(selection_bench ../bench/selection/main.cpp)
+skerry_configure(selection_bench)
+set_target_properties(selection_bench PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(selection_bench PRIVATE skerry_aegraph skerry_codegen skerry_import
+                                              skerry_llvm_headers)
