@@ -62,7 +62,7 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/skerry)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/rules ${PROJECT_BINARY_DIR}/share/skerry/rules SYMBOLIC)
 
 add_executable(skerry cli/arguments.cpp cli/generate.cpp cli/main.cpp cli/report.cpp
-               cli/run_tests.cpp cli/verify.cpp)
+               cli/recall.cpp cli/run_tests.cpp cli/verify.cpp)
 add_executable(Skerry::skerry ALIAS skerry)
 skerry_configure(skerry)
 target_compile_definitions(skerry PRIVATE SKERRY_VERSION="${PROJECT_VERSION}")

@@ -128,4 +128,8 @@ void load(std::span<const fs::path> files, const fs::path& libraries, Program& p
   if (!diagnostics.has_errors()) check(program, diagnostics);
 }
 
+bool read_sources(std::span<const fs::path> files, const fs::path& libraries, Program& program) {
+  return !Loader(libraries, program).read_all(files, {}).has_errors();
+}
+
 }  // namespace skerry::dsl

@@ -17,4 +17,8 @@ inline constexpr std::size_t max_import_depth = 200;
 void load(std::span<const std::filesystem::path> files, const std::filesystem::path& libraries,
           Program& program, Diagnostics& diagnostics);
 
+// Only reads and parses them. Returns whether they are well formed.
+bool read_sources(std::span<const std::filesystem::path> files,
+                  const std::filesystem::path& libraries, Program& program);
+
 }  // namespace skerry::dsl

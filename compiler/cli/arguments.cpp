@@ -264,6 +264,7 @@ std::optional<Arguments> parse_arguments(std::span<char*> words) {
   if (!read) return std::nullopt;
   const Given given(std::move(read->options));
   Arguments out;
+  out.words.assign(words.begin(), words.end());
   out.command = read->command;
   out.files.assign(read->files.begin(), read->files.end());
   if (out.command == "extract") {

@@ -14,6 +14,7 @@
 namespace skerry::cli {
 
 struct Arguments {
+  std::vector<std::string> words;  // As they were given.
   std::string command;
   std::vector<std::filesystem::path> files;
   bool deny_warnings = false;

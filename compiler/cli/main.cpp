@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "compiler/cli/commands.hpp"
+#include "compiler/cli/recall.hpp"
 
 #include "support/files.hpp"
 #include "support/threads.hpp"
@@ -29,6 +30,11 @@ int run(std::span<char*> words) {
   const std::optional<Arguments> arguments = parse_arguments(words);
   if (!arguments) return 0;
   if (arguments->command == "extract") return extract(arguments->extract);
+  if (const std::optional<Printed> printed = recall_run(*arguments)) {
+    write_error(printed->errors);
+    write_output(printed->output);
+    return 0;
+  }
   // Never freed: the process is about to end, and freeing a large program takes a tenth of the run.
   static Compilation& compilation =
       *new Compilation(arguments->files, library_directory(), arguments->model);

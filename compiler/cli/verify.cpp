@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "compiler/cli/commands.hpp"
+#include "compiler/cli/recall.hpp"
 #include "compiler/cli/report.hpp"
 #include "compiler/match/loops.hpp"
 #include "compiler/verify/audit.hpp"
@@ -101,6 +102,27 @@ verify::Report prove(const Arguments& arguments, const Subject& subject, Diagnos
   return report;
 }
 
+std::string conclusion(const Arguments& arguments, const Sources& sources,
+                       const verify::Report& report) {
+  std::string text = summary(sources, report);
+  if (arguments.model.trusts_provides)
+    text += "assumed: whatever a right side's terms provide can be satisfied (--trust-provides)\n";
+  return text;
+}
+
+// Makes it the report that the next run would give. Returns false if that run has anything to do.
+bool mark_as_cached(verify::Report& report) {
+  bool is_settled = report.cache_failure.empty();
+  for (std::vector<verify::Outcome>* outcomes : {&report.rules, &report.laws, &report.lemmas}) {
+    for (verify::Outcome& outcome : *outcomes) {
+      is_settled = is_settled && outcome.state == verify::State::Proved;
+      outcome.is_cached = true;
+      outcome.seconds = 0;
+    }
+  }
+  return is_settled;
+}
+
 }  // namespace
 
 verify::Report prove(const Arguments& arguments, Compilation& compilation) {
@@ -122,6 +144,7 @@ std::string verify_rules(const Arguments& arguments, Compilation& compilation) {
   verify::Report report;
   std::optional<std::vector<verify::Trusted>> trusted;
   std::string text;
+  bool is_reported = false;
   if (!diagnostics.has_errors()) {
     match::warn_of_loops(compilation.program, *compilation.model, compilation.forest, diagnostics);
     const Subject subject(arguments, compilation);
@@ -137,14 +160,18 @@ std::string verify_rules(const Arguments& arguments, Compilation& compilation) {
     if (is_checked && arguments.trusted)
       trusted = verify::trusted_base(subject.program(), subject.model());
     if (trusted) text += trusted_list(sources, *trusted);
-    if (is_checked) text += summary(sources, report);
-    if (arguments.model.trusts_provides)
-      text +=
-          "assumed: whatever a right side's terms provide can be satisfied (--trust-provides)\n";
+    is_reported = is_checked;
   }
   if (!arguments.sarif.empty()) replace_file(arguments.sarif, sarif(sources, diagnostics));
-  if (arguments.json) return json(sources, report, trusted, diagnostics);
-  return (arguments.github ? github_annotations(sources, diagnostics) : "") + text;
+  const auto render = [&] {
+    if (arguments.json) return json(sources, report, trusted, diagnostics);
+    return (arguments.github ? github_annotations(sources, diagnostics) : "") + text +
+           (is_reported ? conclusion(arguments, sources, report) : "");
+  };
+  std::string output = render();
+  if (!has_failed(arguments, compilation) && mark_as_cached(report))
+    remember_run(arguments, sources, {diagnostics.render(sources), render()});
+  return output;
 }
 
 }  // namespace skerry::cli

@@ -18,14 +18,6 @@ using semantics::Op;
 // of an encoding, whose proofs would otherwise outlive it.
 constexpr std::string_view format = "skerry proof 3";
 
-std::string digest(std::string_view text) {
-  boost::uuids::detail::sha1 hash;
-  hash.process_bytes(text.data(), text.size());
-  boost::uuids::detail::sha1::digest_type words;
-  hash.get_digest(words);
-  return fmt::format("{:08x}", fmt::join(words, ""));
-}
-
 // Writes expressions numbered in the order in which they are met, so that ids do not matter.
 class Serializer {
  public:
@@ -74,6 +66,14 @@ std::string entry(const std::string& key, std::string_view flags) {
 }
 
 }  // namespace
+
+std::string digest(std::string_view text) {
+  boost::uuids::detail::sha1 hash;
+  hash.process_bytes(text.data(), text.size());
+  boost::uuids::detail::sha1::digest_type words;
+  hash.get_digest(words);
+  return fmt::format("{:08x}", fmt::join(words, ""));
+}
 
 std::string fingerprint(const semantics::Expansion& expansion) {
   Serializer out(expansion.graph);

@@ -19,6 +19,9 @@ struct Proof {
   unsigned exhausted_budget = 0;
 };
 
+// In hexadecimal.
+std::string digest(std::string_view text);
+
 // A hash of every query of the expansion, and of the solver's version. Names, comments and
 // positions are no part of it.
 std::string fingerprint(const semantics::Expansion& expansion);

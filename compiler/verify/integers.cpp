@@ -265,6 +265,19 @@ class Translation {
     return expr.op == Op::Sub ? z_.subtract(first, second) : z_.multiply(first, second);
   }
 
+  // When a word is 1, if it is plainly 0 or 1: a choice between those, or logic on two choices.
+  ExprId as_condition(ExprId id) {
+    const Expr expr = graph_[id];
+    const auto [a, b, c] = expr.slots;
+    if (expr.op == Op::If && graph_.is(b, 1) && graph_.is(c, 0)) return truth(a);
+    if (expr.op == Op::If && graph_.is(b, 0) && graph_.is(c, 1)) return graph_.negate(truth(a));
+    if (expr.op != Op::And && expr.op != Op::Or && expr.op != Op::Xor) return {};
+    const auto is_choice = [&](ExprId part) { return graph_[part].op == Op::If; };
+    const ExprId first = is_choice(a) && is_choice(b) ? as_condition(a) : ExprId();
+    const ExprId second = first ? as_condition(b) : ExprId();
+    return second ? graph_.make(expr.op, first, second) : ExprId();
+  }
+
   Number translate(ExprId id) {
     const Expr expr = graph_[id];
     const auto [a, b, c] = expr.slots;
@@ -294,6 +307,8 @@ class Translation {
         break;
       default: break;
     }
+    if (const ExprId holds = as_condition(id))
+      return z_.choose(holds, z_.constant(1), z_.constant(0));
     const Number open = z_.unknown(expr.op == Op::Ctz || expr.op == Op::Popcnt ? n : power(n) - 1);
     if (expr.op == Op::Variable) origins_[id] = graph_.convert(Op::Convert, open.expr, n);
     return open;

@@ -48,13 +48,20 @@ struct Features {
   bool has_hard = false;
   bool has_floats = false;
   bool has_exact = false;
+  bool orders_sums = false;  // It compares wide numbers, and adds them.
 
   Features(const ExprGraph& graph, ExprId formula) {
+    bool has_sum = false;
+    bool has_order = false;
     for (const ExprId id : graph.cone(formula)) {
+      const Op op = graph[id].op;
+      has_sum = has_sum || ((op == Op::Add || op == Op::Sub) && graph.width(id) >= 16);
+      has_order = has_order || op == Op::Ult || op == Op::Slt;
       has_hard = has_hard || is_hard(graph, id);
       has_floats = has_floats || is_float(graph[id].op);
       has_exact = has_exact || semantics::is_exact(graph.width(id));
     }
+    orders_sums = has_sum && has_order;
   }
 };
 
@@ -112,6 +119,9 @@ std::optional<Solution> Ladder::step(Rung rung, ExprId formula, ExprId normal, u
       return std::nullopt;
     case Rung::Cases: return by_cases(formula, budget, depth);
     case Rung::Plain: return solver_.solve(formula, budget);
+    case Rung::Linear:
+      if (features.orders_sums && !features.has_floats) return by_arithmetic(rung, formula, budget);
+      [[fallthrough]];
     default: return is_arithmetic ? by_arithmetic(rung, formula, budget) : std::nullopt;
   }
 }

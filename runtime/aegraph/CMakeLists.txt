@@ -3,7 +3,7 @@ skerry_library(aegraph
           optimize.cpp pipeline.cpp rewriter.cpp schedule.cpp shipped_rules.cpp
   USES skerry_cfg)
 
-skerry_add_rules(TARGET skerry_aegraph FILES ${PROJECT_SOURCE_DIR}/rules/opt/opt.rules
+skerry_add_rules(TARGET skerry_aegraph FILES ${PROJECT_SOURCE_DIR}/rules/opt/midend.rules
                  OUTPUT generated/opt.hpp NAMESPACE skerry::opt OPTIONS ${SKERRY_CLIF_BASE})
 
 add_library(Skerry::aegraph ALIAS skerry_aegraph)

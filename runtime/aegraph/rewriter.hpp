@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/aegraph/facts.hpp"
 #include "runtime/aegraph/graph.hpp"
 
 namespace skerry::aegraph {
@@ -75,6 +76,10 @@ class Rewriter {
                                                    : NodeId(value.index() + index);
   }
   Value results(std::span<const Value> values);
+  template <class Analysis>
+  typename Analysis::Fact fact(Analysis /*analysis*/, Value value) {
+    return facts_.of<Analysis>(*this, value);
+  }
   void on_rule(const skerry_1::RuleInfo& rule) {
     if (insight_ != nullptr) note_rule(rule);
   }
@@ -94,6 +99,7 @@ class Rewriter {
   const ExtraRules* extra_rules_ = nullptr;
   Insight* insight_ = nullptr;
   skerry_1::RuleInfo rule_{};  // Whose right side is being built, if there is an insight.
+  Facts facts_;
   Limits limits_;
   Statistics& statistics_;
   unsigned depth_ = 0;

@@ -5,7 +5,7 @@ import tempfile
 import harness
 from proving import prove
 
-SETS = [harness.SOURCE / "rules" / "opt" / "opt.rules",
+SETS = [harness.SOURCE / "rules" / "opt" / "midend.rules",
         *sorted(harness.SOURCE.glob("isa/*/lower/lower.rules"))]
 
 

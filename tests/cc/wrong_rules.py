@@ -65,7 +65,7 @@ class WrongRules(ScratchCase):
                 path.write_text(text)
 
     def test_no_shipped_rule_is_assumed(self):
-        for rules in (SOURCE / "rules/opt/opt.rules", *SOURCE.glob("isa/*/lower/lower.rules")):
+        for rules in (SOURCE / "rules/opt/midend.rules", *SOURCE.glob("isa/*/lower/lower.rules")):
             with self.subTest(rules):
                 report = run(SKERRY, "verify", rules, "--json", "--cache", self.cache).stdout
                 self.assertEqual({rule["state"] for rule in json.loads(report)["rules"]},

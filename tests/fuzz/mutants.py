@@ -25,7 +25,7 @@ from harness import BUILD, SKERRY, SOURCE, run
 from mutations import KINDS, Mutator
 from proofs import Report
 
-SHIPPED = [SOURCE / "rules/opt/opt.rules", *sorted(SOURCE.glob("isa/*/lower/lower.rules"))]
+SHIPPED = [SOURCE / "rules/opt/midend.rules", *sorted(SOURCE.glob("isa/*/lower/lower.rules"))]
 BUDGET = 1_500_000  # A mutant that is right but hard need not be proved.
 SECONDS = 15
 CALLERS = 2  # A helper's rule is judged as a part of this many rules that reach it.
@@ -136,7 +136,11 @@ def mutants_of(path: Path, chance: random.Random) -> list[Mutant]:
     """Each rule as it is, and its mutants."""
     rules = RuleSet(path)
     mutator = Mutator(rules)
-    return [Mutant(rules, rule, kind, body) for rule in rules.rules
+    analyses = {form[1] for form in rules.declared("analysis")}
+    plain = [rule for rule in rules.rules if analyses.isdisjoint(heads(rule.body))]
+    if skipped := len(rules.rules) - len(plain):
+        print(f"{path}: {skipped} rules are left out, as the oracle knows nothing of facts")
+    return [Mutant(rules, rule, kind, body) for rule in plain
             for kind, body in [("none", rule.body), *mutator.mutants(rule, chance)]]
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from harness import BUILD, SKERRY, SKIPPED, SOURCE, run
 
-SHIPPED = [SOURCE / "rules/opt/opt.rules", *sorted(SOURCE.glob("isa/*/lower/lower.rules")),
+SHIPPED = [SOURCE / "rules/opt/midend.rules", *sorted(SOURCE.glob("isa/*/lower/lower.rules")),
            SOURCE / "examples/llvm-plugin/rules/peephole.rules",
            SOURCE / "examples/query/simplify.rules"]
 

@@ -1,5 +1,6 @@
 """The proof cache, and verdicts that do not depend on how a run is split or loaded."""
 
+import json
 import os
 import shutil
 import signal
@@ -151,6 +152,40 @@ class Edits(VerifierCase):
                  "(iconst $I64 (eval (if (= k 0x123456789) 0 k))))")
         self.assertEqual(self.verify(wrong.format('(assume "")'))["r"]["state"], "assumed")
         self.assertEqual(self.verify(wrong.format(""))["r"]["state"], "refuted")
+
+
+class WholeRuns(VerifierCase):
+    """A run that proves everything is kept whole, and answers only for the very same input."""
+
+    def prepare(self) -> Path:
+        self.write("part.rules", "(import clif) (rule r (simplify (iadd _ x (iconst _ 0))) x)")
+        rules = self.write("main.rules", '(import "part.rules")')
+        self.assertEqual(Report(rules, "--cache", self.cache).status, 0)
+        for entry in self.cache.iterdir():
+            if not entry.name.startswith("run"):
+                entry.unlink()
+        return rules
+
+    def test_the_same_input_needs_no_proof(self) -> None:
+        report = Report(self.prepare(), "--cache", self.cache)
+        self.assertEqual((report["r"]["state"], report.checked()), ("proved", set()))
+
+    def test_an_imported_file_changes(self) -> None:
+        rules = self.prepare()
+        self.write("part.rules", "(import clif) (rule r (simplify (iadd _ x (iconst _ 1))) x)")
+        self.assertEqual(Report(rules, "--cache", self.cache)["r"]["state"], "refuted")
+
+    def test_an_option_changes(self) -> None:
+        self.assertIn("r", Report(self.prepare(), "--cache", self.cache, "--only", "r").checked())
+
+    def test_the_program_changes(self) -> None:
+        rules = self.prepare()
+        copy = self.scratch / "bin" / "skerry"
+        copy.parent.mkdir()
+        shutil.copy(SKERRY, copy)
+        (self.scratch / "share").symlink_to(SKERRY.parents[1] / "share")
+        done = run(copy, "verify", "--json", rules, "--cache", self.cache)
+        self.assertFalse(json.loads(done.stdout)["rules"][0]["cached"])
 
 
 class Budgets(VerifierCase):

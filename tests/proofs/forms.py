@@ -14,7 +14,7 @@ TOKEN = re.compile(r';[^\n]*|"(?:[^"\\]|\\.)*"|[()@]|[^\s()@;]+')
 
 # Where each kind of definition has the name that it is about.
 NAME_PLACES = {"op": 1, "fn": 1, "lemma": 1, "extractor": 1, "spec": 1, "attr": 1, "decl": -3,
-               "extern": -2}
+               "extern": -2, "analysis": 1}
 
 
 def is_number(form: Form) -> bool:
