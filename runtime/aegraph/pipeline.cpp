@@ -201,8 +201,8 @@ std::vector<Pass> parse_passes(std::string_view names) {
 
 std::vector<Pass> default_passes() {
   return parse_passes(
-      "inline,expand,promote,rotate,propagate,straighten,aegraph,"
-      "fold,thread,straighten,select,rotate,unroll,peel,unswitch,promote,aegraph,"
+      "inline,expand,promote,thread,straighten,rotate,propagate,straighten,aegraph,"
+      "fold,thread,straighten,select,unroll,peel,unswitch,promote,aegraph,"
       "fold,thread,select,aegraph,fold,straighten,tidy");
 }
 

@@ -50,7 +50,13 @@ class Widener {
       extension->replaceAllUsesWith(widened(narrow));
       extension->eraseFromParent();
     }
+    // Each use takes its own low half, so that only the wide value lives from block to block.
     for (Instruction* narrow : replaced_) {
+      for (llvm::Use& use : llvm::make_early_inc_range(narrow->uses())) {
+        if (llvm::isa<llvm::PHINode>(use.getUser())) continue;
+        out_.SetInsertPoint(llvm::cast<Instruction>(use.getUser()));
+        use.set(out_.CreateTrunc(narrow_to_wide_[narrow], narrow->getType()));
+      }
       move_after(narrow_to_wide_[narrow]);
       narrow->replaceAllUsesWith(out_.CreateTrunc(narrow_to_wide_[narrow], narrow->getType()));
     }
