@@ -1,7 +1,8 @@
 """Random CLIF functions give the same results in machine code as in the interpreter.
 
-They are made to try the lowering driver: values with one use and with several, loads beside stores
-and calls, comparisons that feed several users, and edges that repeat a target with other arguments.
+They are made to try the mid-end and the lowering driver: values with one use and with several,
+loads beside stores and calls, slots that escape and that do not, comparisons that feed several
+users, and edges that repeat a target with other arguments.
 """
 
 import argparse
@@ -14,6 +15,9 @@ from harness import SKERRY_CC, run
 
 INTEGERS = ["i8", "i16", "i32", "i64", "i128"]
 TYPES = [*INTEGERS, "f32", "f64"]
+BINARY = ("iadd iadd iadd isub isub imul band band bor bxor bxor ishl ushr sshr rotl rotr smin smax "
+          "umin umax").split()
+UNARY = "ineg bnot iabs clz ctz popcnt bitrev".split()
 CONDITIONS = {"i": "eq ne slt sge sgt sle ult uge ugt ule".split(),
               "f": "ord uno eq ne one ueq lt le gt ge ult ule ugt uge".split()}
 CONSTANTS = [0, 1, 2, 3, 5, 8, -1, -8, 127, 2**31 - 1, 2**31, 2**63, 0x1234_5678_9abc_def0]
@@ -42,6 +46,7 @@ class Generator:
         self.name = f"%seed{seed}"
         self.lines: list[str] = []
         self.count = 2
+        self.is_slot_private = seed % 4 == 0
         self.values = [("v0", "i64"), ("v1", "i64")]
         self.blocks = self.random.randint(1, 7)
         self.parameters = [self.random.choices(TYPES, k=self.random.randrange(3) if i else 0)
@@ -68,11 +73,12 @@ class Generator:
         """Flags and an address, within the first 56 bytes of the slot."""
         pick = self.random.choice
         address = self.add("stack_addr.i64 ss0") if pick([0, 1]) else self.base
-        if depth > 0 and pick([0, 0, 1]):
+        if depth > 0 and not self.is_slot_private and pick([0, 0, 1]):
             index = self.add(f"band_imm {self.value('i64', depth)}, 3")
             offset = self.add(f"ishl_imm {index}, {pick(range(4))}")
             address = self.add(f"iadd {address}, {offset}")
-        flags = pick(["", "notrap", "notrap", "volatile", "notrap big"])
+        flags = pick(["", "notrap", "notrap", "notrap big",
+                      "little" if self.is_slot_private else "volatile"])
         return f"{flags} {{}}{address}+{pick([0, 0, 0, 4, 8, 15])}"
 
     def condition(self, depth: int) -> str:
@@ -109,9 +115,16 @@ class Generator:
             return self.add(f"iconst.{ty} {pick(CONSTANTS) % 2**width(ty)}")
         if kind < 6:
             return self.conversion(ty, pick(TYPES), depth)
-        operator = pick("iadd iadd isub imul band bor bxor ishl ushr sshr rotl smin umax umulhi "
-                        "iadd isub band bxor srem".split())
-        return self.add(f"{operator} {self.value(ty, depth)}, {self.value(ty, depth)}")
+        x, y = self.value(ty, depth), self.value(ty, depth)
+        kind = pick(range(20))
+        if kind < 2:
+            return self.add(f"{pick(UNARY + ['bswap'] * (ty != 'i8'))} {x}")
+        if kind < 4:
+            divisor = y
+            if ty != "i128" and pick(range(4)) > 0:
+                divisor = self.add(f"iconst.{ty} {pick(range(2, 100))}")
+            return self.add(f"{pick(['udiv', 'sdiv', 'urem', 'srem'])} {x}, {divisor}")
+        return self.add(f"{pick([*BINARY, 'umulhi', 'smulhi'])} {x}, {y}")
 
     def conversion(self, ty: str, other: str, depth: int) -> str:
         if ty == "i8" and self.random.random() < 0.5:
@@ -137,7 +150,7 @@ class Generator:
             new = self.add(f"{self.random.choice(['iadd', 'isub', 'bxor'])} {old}, "
                            f"{self.value(ty, 1)}")
             self.lines.append("store " + place.format(f"{new}, "))
-        elif kind < 11:
+        elif kind < 11 and not self.is_slot_private:
             self.values.append((self.add(f"call fn0({self.base}, {self.value('i64')})"), "i64"))
         elif kind == 11 and self.random.random() < 0.2:
             trap = self.random.choice(["trapz", "trapnz"])
@@ -211,7 +224,7 @@ def dominates(graph: list[list[int]], above: int, below: int) -> bool:
     return below not in seen
 
 
-def check(seeds: range, path: Path, flags: list[str]) -> tuple[int, int]:
+def check(seeds: range, path: Path, flags: list[str], levels: list[str]) -> tuple[int, int]:
     """The calls that returned, and the results that differ."""
     path.write_text(CALLEE + "".join(Generator(seed).text() for seed in seeds))
 
@@ -220,7 +233,7 @@ def check(seeds: range, path: Path, flags: list[str]) -> tuple[int, int]:
 
     expected = outcomes("--interpret", "-O0")
     differences = 0
-    for level in ("-O0", "-O2"):
+    for level in levels:
         for native, interpreted in zip(outcomes(level), expected, strict=True):
             if native != interpreted:
                 print(f"at {level}, {native}, but interpreted, {interpreted}", flush=True)
@@ -235,7 +248,9 @@ def main() -> int:
     parser.add_argument("--target", default="x86_64", help="the instruction set")
     parser.add_argument("--features", help="its extensions, as skerry-cc takes them")
     parser.add_argument("--show", action="store_true", help="print the first function, and stop")
+    parser.add_argument("--levels", default="0,2", help="of optimisation")
     options = parser.parse_args()
+    levels = [f"-O{level}" for level in options.levels.split(",")]
     if options.show:
         print(CALLEE + Generator(options.first).text())
         return 0
@@ -244,7 +259,7 @@ def main() -> int:
     if options.features:
         flags.append(f"--features={options.features}")
     with tempfile.TemporaryDirectory(prefix="skerry-lowering-") as folder:
-        counts = [check(seeds[i:i + BATCH], Path(folder) / "random.clif", flags)
+        counts = [check(seeds[i:i + BATCH], Path(folder) / "random.clif", flags, levels)
                   for i in range(0, len(seeds), BATCH)]
     returned, differences = map(sum, zip(*counts))
     print(f"{len(seeds)} functions, {returned} of {CALLS * len(seeds)} calls returned, "
