@@ -268,7 +268,7 @@ class Handover {
   void annotate(llvm::MachineInstr& made, const MachineInstruction& instruction) {
     if (made.mayRaiseFPException()) made.setFlag(llvm::MachineInstr::NoFPExcept);
     if (instruction.is_unpredictable) made.setFlag(llvm::MachineInstr::Unpredictable);
-    if (made.isCall()) {
+    if (made.isCall() && !made.isReturn()) {
       to_.getFrameInfo().setHasCalls(true);
       to_.getFrameInfo().setAdjustsStack(true);
     }

@@ -245,14 +245,8 @@ void Abi::address(ValueId instruction) {
   const ir::Node node = lowering_.nodes()[instruction];
   RegisterId result;
   if (node.opcode == Opcode::stack_addr) {
-    // The frame's layout adds to the offset, so only one within the slot is sure to fit.
-    const FrameId object = Lowering::frame_object(ir::SlotId(node.immediates[0]));
-    const std::int64_t offset = static_cast<std::int32_t>(node.immediates[1]);
-    const bool is_within = static_cast<std::uint64_t>(offset) <= lowering_.size_of(object);
-    result = frame_address(object, is_within ? offset : 0);
-    if (!is_within)
-      result =
-          lowering_.use(lowering_.perform(displaced(lowering_.hold(result, Type::I64), offset)));
+    result =
+        slot_address(ir::SlotId(node.immediates[0]), static_cast<std::int32_t>(node.immediates[1]));
   } else if (node.opcode == Opcode::func_addr) {
     result = symbol_address(function.callees[ir::CalleeId(node.immediates[0])].symbol, true);
   } else {
@@ -261,6 +255,21 @@ void Abi::address(ValueId instruction) {
                                     : symbol_address(global.symbol, false);
   }
   lowering_.define(instruction, result);
+}
+
+RegisterId Abi::slot_address(ir::SlotId slot, std::int64_t offset) {
+  const FrameId object = Lowering::frame_object(slot);
+  const std::uint32_t slack = lowering_.slack_of(slot);
+  // The frame's layout adds to the offset, so only one within the slot is sure to fit.
+  if (slack == 0 && static_cast<std::uint64_t>(offset) <= lowering_.size_of(object))
+    return frame_address(object, offset);
+  ValueId start = lowering_.hold(frame_address(object, slack), Type::I64);
+  if (slack != 0) {
+    const std::uint64_t alignment = lowering_.function().slots[slot].alignment;
+    const ValueId mask = lowering_.add(Opcode::iconst, Type::I64, {}, {-alignment});
+    start = lowering_.perform(lowering_.add(Opcode::band, Type::I64, {start, mask}));
+  }
+  return lowering_.use(offset == 0 ? start : lowering_.perform(displaced(start, offset)));
 }
 
 ValueId Abi::address_of(FrameId object) {

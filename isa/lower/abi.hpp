@@ -78,6 +78,7 @@ class Abi {
   void copy_struct(ir::ValueId from, ir::ValueId stack, std::int64_t offset, std::uint32_t size);
   RegisterId receive(std::string_view physical, ir::Type type);
   ir::ValueId address_of(FrameId object);
+  RegisterId slot_address(ir::SlotId slot, std::int64_t offset);
   ir::ValueId displaced(ir::ValueId base, std::int64_t offset);
   ir::ValueId load(ir::Type type, ir::ValueId base, std::int64_t offset);
   void store(ir::ValueId value, ir::ValueId base, std::int64_t offset);

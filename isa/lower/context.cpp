@@ -8,7 +8,8 @@ using Kind = Template::Hole::Kind;
 
 std::optional<std::tuple<std::uint64_t, std::int32_t>> MatchContext::in_slot(Value value) const {
   const ir::Node& node = nodes_[value];
-  if (!node.is(ir::Opcode::stack_addr)) return std::nullopt;
+  if (!node.is(ir::Opcode::stack_addr) || lowering_.slack_of(ir::SlotId(node.immediates[0])) != 0)
+    return std::nullopt;
   return std::tuple(static_cast<std::uint64_t>(node.immediates[0]),
                     static_cast<std::int32_t>(node.immediates[1]));
 }

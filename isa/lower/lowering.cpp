@@ -103,9 +103,10 @@ MachineFunction Lowering::run(Abi& abi, Selection& selection) {
   abi_ = &abi;
   selection_ = &selection;
   std::uint64_t frame_size = 0;
-  for (const ir::StackSlot& slot : function_.slots) {
+  for (const ir::SlotId id : function_.slots.ids()) {
+    const ir::StackSlot& slot = function_.slots[id];
     frame_size += std::min(slot.size, max_frame_size + 1) + slot.alignment - 1;
-    add_frame_object({slot.size, slot.alignment});
+    add_frame_object({slot.size + slack_of(id), slot.alignment - slack_of(id)});
   }
   if (frame_size > max_frame_size) throw Unsupported("the stack slots exceed the limit of 1 GiB");
 
@@ -472,6 +473,12 @@ RegisterId Lowering::live_in(std::string_view physical, ir::Type type) {
 }
 
 FrameId Lowering::add_frame_object(const FrameObject& object) { return machine_.frame.add(object); }
+
+std::uint32_t Lowering::slack_of(ir::SlotId slot) const {
+  const std::uint32_t limit = target_.fixed_stack_alignment;
+  if (limit == 0 || slot.index() >= function_.slots.size()) return 0;
+  return std::max(function_.slots[slot].alignment, limit) - limit;
+}
 
 SymbolId Lowering::symbol(std::string_view name, bool is_thread_local) {
   SymbolId& id = symbols_[{name, is_thread_local}];

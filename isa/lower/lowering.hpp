@@ -89,6 +89,9 @@ class Lowering {
   RegisterId live_in(std::string_view physical, ir::Type type);
   FrameId add_frame_object(const FrameObject& object);
   std::uint64_t size_of(FrameId object) const { return machine_.frame[object].size; }
+  // The spare bytes of a slot that is more aligned than the frame can be. Its address is rounded
+  // up.
+  std::uint32_t slack_of(ir::SlotId slot) const;
   static FrameId frame_object(ir::SlotId slot) { return FrameId(slot.index()); }
   SymbolId symbol(std::string_view name, bool is_thread_local = false);
 

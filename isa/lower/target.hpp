@@ -47,6 +47,7 @@ struct Target {
   unsigned registers = 15;  // That the allocator may give to values.
   unsigned float_registers = 16;
   bool is_big_endian = false;
+  std::uint32_t fixed_stack_alignment = 0;  // If LLVM cannot align a frame further than this.
   std::uint32_t switched = 0;  // A bit for each feature that is not as it is by default.
 
   bool has(std::size_t feature) const {

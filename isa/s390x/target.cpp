@@ -49,6 +49,7 @@ extern const Target target = {
     .cross = {"s390x-linux-gnu-gcc", "qemu-s390x", "/usr/s390x-linux-gnu"},
     .registers = 15,
     .float_registers = 16,
-    .is_big_endian = true};
+    .is_big_endian = true,
+    .fixed_stack_alignment = 8};
 
 }  // namespace skerry::isa::s390x

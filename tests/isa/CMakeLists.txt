@@ -13,3 +13,9 @@ set_target_properties(selection_bench PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_link_libraries(selection_bench PRIVATE skerry_aegraph skerry_codegen skerry_import
                                               skerry_llvm_headers)
+
+foreach(isa IN ITEMS riscv64 s390x)
+  if(isa IN_LIST isas)
+    skerry_script_test(${isa}_forms forms.py ${isa})
+  endif()
+endforeach()
