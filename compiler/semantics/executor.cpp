@@ -125,7 +125,7 @@ bool Executor::explore(dsl::RuleId id, Frame& frame) {
     compare_results(*root_, *result->object, frame.rule.result.location);
     return true;
   }
-  if (path_.has_effects(Side::Right) || has_sunk_) {
+  if (path_.has_effects_beyond(modified_scratches(term)) || has_sunk_) {
     lacks_meaning(frame.rule.location, "a spec cannot state the effects of this rule's operators");
   }
   check_root_result(*result, frame.rule.result.location);

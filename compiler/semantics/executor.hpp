@@ -166,6 +166,7 @@ class Executor {
   // Specifications of terms, in executor_specs.cpp.
   Elaborator spec_scope(const dsl::Term& term, std::span<const Item> items);
   ExprId clauses(const Use& use, std::string_view kind);
+  std::vector<unsigned> modified_scratches(const dsl::Term& term) const;
   State& state(std::string_view name);
   Use begin_use(dsl::TermId id, std::vector<Item> items);
   void assume_defaults();

@@ -16,8 +16,12 @@ Elaborator Executor::spec_scope(const dsl::Term& term, std::span<const Item> ite
   elaborator.hooks.choose = [this](ExprId like) {
     return path_.fresh(Path::Origin::Input, graph_.width(like));
   };
-  elaborator.hooks.read_state = [this](std::string_view name) {
+  elaborator.hooks.read_state = [this, &term](std::string_view name) {
     Copier resolve = path_.resolver();
+    for (const unsigned index : modified_scratches(term)) {
+      if (program_.scratches[index]->words[0].text == name)
+        return path_.scratch(index).map(std::ref(resolve));
+    }
     return state(name).value.map(std::ref(resolve));
   };
   elaborator.hooks.decide = [this](ExprId number) { return decide_width(number); };
@@ -60,11 +64,27 @@ ExprId Executor::clauses(const Use& use, std::string_view kind) {
   return all;
 }
 
+// The scratch states that a term's rules may write, and that its spec may then speak of.
+std::vector<unsigned> Executor::modified_scratches(const dsl::Term& term) const {
+  std::vector<unsigned> indices;
+  if (term.spec == nullptr || !term.has_rules || term.is_pure || term.extern_extractor)
+    return indices;
+  for (const dsl::Node& clause : term.spec->parts) {
+    if (clause.text != "modifies") continue;
+    const auto found =
+        std::ranges::find(program_.scratches, find(program_.states, clause.children[0].text));
+    if (found != program_.scratches.end()) indices.push_back(found - program_.scratches.begin());
+  }
+  return indices;
+}
+
 Executor::State& Executor::state(std::string_view name) {
   if (const auto found = states_.find(name); found != states_.end()) return found->second;
   const dsl::FormSyntax& form = *find(program_.states, name);
   if (form.keyword.text != "state") {
-    throw Mistake{form.words[0].location, "only an operator may touch 'scratch' state"};
+    throw Mistake{
+        form.words[0].location,
+        "only an operator, or a term with rules whose spec modifies it, may touch 'scratch' state"};
   }
   const Shape shape = Elaborator(program_, graph_).shape(form.parts[0].children[0]).closed();
   return states_[name] = {fresh_value(shape, Path::Origin::Other), graph_.truth(false)};
@@ -77,6 +97,9 @@ Executor::Use Executor::begin_use(dsl::TermId id, std::vector<Item> items) {
   if (!shared_.wants_proof || term.spec == nullptr) return use;
   for (const dsl::Node& clause : term.spec->parts) {
     if (clause.text != "modifies") continue;
+    const dsl::FormSyntax* form = find(program_.states, clause.children[0].text);
+    const auto is_this = [&](unsigned index) { return program_.scratches[index] == form; };
+    if (std::ranges::any_of(modified_scratches(term), is_this)) continue;
     ExprId condition = graph_.truth(true);
     if (clause.children.size() == 2) {
       condition = path_.fresh(Path::Origin::Input, 1);
@@ -220,8 +243,12 @@ std::optional<Executor::Item> Executor::call_by_spec(const dsl::Expression& expr
   const Use use = begin_use(expression.term, std::move(arguments));
   note_typing(use, shared_.expansion.taken, expression.location);
   const ExprId is_met = require(use);
+  for (const unsigned index : modified_scratches(term)) path_.clobber(index);
   const ExprId matched = clauses(use, "match");
-  const ExprId is_valid = path_.withdraw(before);
+  // What `match` says of the flags is often about an enum result, which `provide` then cannot
+  // choose.
+  const ExprId is_valid =
+      modified_scratches(term).empty() ? path_.withdraw(before) : graph_.truth(true);
   if (!path_.assume(matched)) return std::nullopt;
 
   // Most specs define their result. A spec that nothing satisfies would prove anything, so what is

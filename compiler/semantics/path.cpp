@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/semantics/elaborator.hpp"
+
 namespace skerry::semantics {
 
 ExprId Path::fresh(Origin origin, unsigned width) {
@@ -125,6 +127,30 @@ ExprId Path::state(Side side, const Meaning::Input& input, unsigned width) {
   ExprId& initial = initial_state_[key];
   if (!initial) initial = fresh(Origin::Other, width);
   return initial;
+}
+
+bool Path::has_effects_beyond(std::span<const unsigned> scratches) const {
+  const Trace& right = trace(Side::Right);
+  return !right.events.empty() || std::ranges::any_of(right.written, [&](const auto& entry) {
+    return std::ranges::count(scratches, entry.first.first) == 0;
+  });
+}
+
+Shape Path::scratch_shape(unsigned index) {
+  return Elaborator(program_, graph_).shape(program_.scratches[index]->parts[0]).closed();
+}
+
+Value Path::scratch(unsigned index) {
+  unsigned leaf = 0;
+  return make_value(scratch_shape(index), [&](const Shape& part) {
+    return state(Side::Right, {Meaning::Input::Kind::State, index, leaf++}, part.width);
+  });
+}
+
+void Path::clobber(unsigned index) {
+  unsigned leaf = 0;
+  for (const ExprId value : fresh(Origin::Other, scratch_shape(index)).leaves())
+    trace(Side::Right).written[{index, leaf++}] = value;
 }
 
 Path::Yield Path::perform(const Meaning& meaning, std::span<const Value> arguments, Side side) {

@@ -60,9 +60,11 @@ class Path {
   void tie(ExprId right_variable, ExprId left_value) { definitions_[right_variable] = left_value; }
 
   const std::vector<Choice>& choices(Side side) const { return trace(side).choices; }
-  bool has_effects(Side side) const {
-    return !trace(side).events.empty() || !trace(side).written.empty();
-  }
+  // Whether the right side has had an effect, other than on these scratch states.
+  bool has_effects_beyond(std::span<const unsigned> scratches) const;
+  // A scratch state as the right side has left it; and a change of it to anything at all.
+  Value scratch(unsigned index);
+  void clobber(unsigned index);
 
   const std::map<ExprId, unsigned>& limits() const { return limits_; }
 
@@ -77,6 +79,7 @@ class Path {
   const Trace& trace(Side side) const { return traces_[static_cast<std::size_t>(side)]; }
   bool try_define(ExprId variable, ExprId value, Mark mark);
   ExprId solve_equation(ExprId equation, Mark mark);
+  Shape scratch_shape(unsigned index);
   ExprId state(Side side, const Meaning::Input& input, unsigned width);
 
   const dsl::Program& program_;
