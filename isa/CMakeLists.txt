@@ -10,7 +10,7 @@ target_include_directories(skerry_llvm_headers SYSTEM INTERFACE ${LLVM_INCLUDE_D
 target_link_libraries(skerry_llvm_headers INTERFACE LLVM)
 
 # The folder of each instruction set. It defines `skerry::isa::NAME::target` in skerry_NAME.
-set(SKERRY_ISAS x86_64 riscv64 s390x)
+set(SKERRY_ISAS x86_64 aarch64 riscv64 s390x)
 
 set(SKERRY_TARGETS ".*" CACHE STRING "The instruction sets to build, as a regular expression")
 list(FILTER SKERRY_ISAS INCLUDE REGEX "^(${SKERRY_TARGETS})$")

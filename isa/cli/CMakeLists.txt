@@ -6,11 +6,13 @@ if(SKERRY_CLANG)
   set(clang ${SKERRY_CLANG})
 endif()
 
+skerry_library(tools SOURCES tools.cpp USES skerry_aegraph)
+target_compile_definitions(skerry_tools PRIVATE SKERRY_CLANG="${clang}")
+
 add_executable(skerry-cc arguments.cpp inlining.cpp like_cc.cpp main.cpp native.cpp observer.cpp
-                         pipeline.cpp program.cpp run_lines.cpp tools.cpp user_rules.cpp)
+                         pipeline.cpp program.cpp run_lines.cpp user_rules.cpp)
 skerry_configure(skerry-cc)
-target_compile_definitions(skerry-cc PRIVATE SKERRY_VERSION="${PROJECT_VERSION}"
-                                             SKERRY_CLANG="${clang}")
-target_link_libraries(skerry-cc PRIVATE skerry_aegraph skerry_codegen skerry_import
+target_compile_definitions(skerry-cc PRIVATE SKERRY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(skerry-cc PRIVATE skerry_aegraph skerry_codegen skerry_import skerry_tools
                                         skerry_llvm_guard skerry_llvm_headers skerry_command_line
                                         skerry_compilation)

@@ -180,7 +180,9 @@ std::unique_ptr<llvm::LLVMTargetMachine> make_machine(const Target& target, bool
 
 void declare(llvm::Module& module, const MachineSymbol& symbol) {
   check_name(symbol.name);
-  if (const llvm::GlobalValue* known = module.getNamedValue(symbol.name)) {
+  if (llvm::GlobalValue* known = module.getNamedValue(symbol.name)) {
+    // Some targets choose a relocation by the variable's model.
+    if (known->isThreadLocal()) known->setThreadLocalMode(llvm::GlobalValue::InitialExecTLSModel);
     if (known->isThreadLocal() == symbol.is_thread_local) return;
     throw Uncompilable(fmt::format("'{}' is thread-local in only some places", symbol.name));
   }

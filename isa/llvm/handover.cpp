@@ -1,5 +1,6 @@
 #include "isa/llvm/handover.hpp"
 
+#include <llvm/Analysis/OptimizationRemarkEmitter.h>
 #include <llvm/CodeGen/LiveRegUnits.h>
 #include <llvm/CodeGen/MIRParser/MIParser.h>
 #include <llvm/CodeGen/MachineConstantPool.h>
@@ -9,11 +10,13 @@
 #include <llvm/CodeGen/MachineJumpTableInfo.h>
 #include <llvm/CodeGen/MachineLoopInfo.h>
 #include <llvm/CodeGen/MachineRegisterInfo.h>
+#include <llvm/CodeGen/SelectionDAG.h>
 #include <llvm/CodeGen/TargetInstrInfo.h>
 #include <llvm/CodeGen/TargetLowering.h>
 #include <llvm/CodeGen/TargetSubtargetInfo.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Target/TargetMachine.h>
 
 #include <algorithm>
 #include <ranges>
@@ -177,6 +180,24 @@ class Handover {
       for (const MachineBlockId id : table) entries.push_back(blocks_[id]);
       to_.getOrCreateJumpTableInfo(to_.getSubtarget().getTargetLowering()->getJumpTableEncoding())
           ->createJumpTableIndex(entries);
+    }
+    if (!from_.tables.empty()) announce_tables();
+  }
+
+  // A target that lowers a jump through a table itself also makes a private note of that table,
+  // which its later passes need. So it is shown each jump, and the result is thrown away.
+  void announce_tables() {
+    const llvm::TargetLowering& lowering = *to_.getSubtarget().getTargetLowering();
+    if (!lowering.isOperationCustom(llvm::ISD::BR_JT, llvm::MVT::Other)) return;
+    llvm::OptimizationRemarkEmitter remarks(&to_.getFunction(), nullptr);
+    llvm::SelectionDAG graph(to_.getTarget(), llvm::CodeGenOptLevel::None);
+    graph.init(to_, remarks, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
+    const llvm::MVT pointer = lowering.getPointerTy(to_.getDataLayout());
+    for (const TableId id : from_.tables.ids()) {
+      const llvm::SDValue table = graph.getJumpTable(static_cast<int>(id.index()), pointer);
+      lowering.LowerOperation(graph.getNode(llvm::ISD::BR_JT, {}, llvm::MVT::Other,
+                                            graph.getEntryNode(), table, graph.getUNDEF(pointer)),
+                              graph);
     }
   }
 

@@ -183,6 +183,7 @@ ir::ValueId Lowering::find_tail_call(const ir::Block& block) const {
 // goes to the same place with other arguments.
 void Lowering::choose_labels(const ir::Block& block) {
   labels_.clear();
+  table_ = {};
   boost::unordered_flat_map<ir::BlockId, const ir::Edge*> first_edges;
   for (const ir::Edge& edge : block.successors) {
     lowered_[edge.target].is_reached = true;
@@ -279,7 +280,10 @@ void Lowering::lay_out() {
   place(trap_block_, machine_.layout);
 }
 
-TableId Lowering::jump_table() { return machine_.tables.add({labels_.begin() + 1, labels_.end()}); }
+TableId Lowering::jump_table() {
+  if (!table_) table_ = machine_.tables.add({labels_.begin() + 1, labels_.end()});
+  return table_;
+}
 
 MachineBlockId Lowering::trap_block() {
   if (!trap_block_) trap_block_ = machine_.blocks.add({.is_cold = true});
@@ -314,6 +318,7 @@ void Lowering::lower_instruction(ir::ValueId instruction) {
       case Opcode::tls_value: return abi_->address(instruction);
       default: break;
     }
+    if (options_.intercept && options_.intercept(*this, instruction)) return;
     access_ = Access::Plain;
     note_access(instruction);
     if (!selection_->select(instruction)) no_rule();

@@ -27,6 +27,8 @@ class Selection {
 
   // LLVM's class for the register that represents a type other than i128.
   virtual std::string_view register_class(ir::Type type) const = 0;
+  // The same for a class of the rules, which counts from 1 in the order of its `irtype`.
+  virtual std::string_view class_name(unsigned number) const = 0;
   // Emits and defines an instruction. Returns false if no rule matches.
   virtual bool select(ir::ValueId instruction) = 0;
 };
@@ -42,6 +44,7 @@ class Lowering {
 
   const ir::Function& function() const { return function_; }
   const Target& target() const { return target_; }
+  const Selection& selection() const { return *selection_; }
   const Nodes& nodes() const { return nodes_; }
   bool has_one_use(ir::ValueId value) const { return uses_.has_one_use(value); }
 
@@ -161,6 +164,7 @@ class Lowering {
   // Of the block and the instruction being lowered.
   std::vector<MachineInstruction> emitted_;
   std::vector<MachineBlockId> labels_;
+  TableId table_;
   ir::ValueId root_;
   unsigned depth_ = 0;  // Of nodes added for added nodes.
   Access access_ = Access::Plain;

@@ -27,6 +27,10 @@ class Selector final : public MatchContext, public Selection {
     return Rules::class_name(Rules::class_of(value_type));
   }
 
+  std::string_view class_name(unsigned number) const override {
+    return Rules::class_name(static_cast<RegClass>(number));
+  }
+
   bool select(Value instruction) override {
     const std::optional<Reg> results = Rules::lower(*this, instruction);
     if (results) finish(instruction, *results);
@@ -99,10 +103,7 @@ class Selector final : public MatchContext, public Selection {
       if (parameter.kind == ParameterInfo::Kind::Operand)
         holes.push_back({parameter.name, Input, inputs++});
       if (parameter.kind != ParameterInfo::Kind::Immediate) continue;
-      holes.push_back({parameter.name, Immediate, immediates++});
-      if (parameter.sort == "Label") holes.back().kind = Label;
-      if (parameter.sort == "SlotAddress") holes.back().kind = Slot;
-      if (parameter.sort == "SymbolAddress") holes.back().kind = Symbol;
+      holes.push_back({parameter.name, Template::hole_for(parameter.sort), immediates++});
     }
     return holes;
   }

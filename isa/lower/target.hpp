@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -31,8 +32,12 @@ struct Feature {
   bool is_default = false;
 };
 
+class Lowering;
+
 struct LowerOptions {
   bool tail_calls = false;  // Whether a call just before a return may become a jump.
+  // Is offered each instruction before the rules, and says whether it has lowered it.
+  std::function<bool(Lowering&, ir::ValueId)> intercept{};
 };
 
 struct Target {

@@ -52,6 +52,13 @@ class Template {
     std::uint8_t index;
   };
 
+  // What an immediate of this sort stands for.
+  static Hole::Kind hole_for(std::string_view sort) {
+    if (sort == "Label") return Hole::Kind::Label;
+    if (sort == "SlotAddress") return Hole::Kind::Slot;
+    return sort == "SymbolAddress" ? Hole::Kind::Symbol : Hole::Kind::Immediate;
+  }
+
   // An addressing mode's text is only operands. Throws `std::invalid_argument`.
   Template(std::string_view text, std::span<const Parameter> parameters, bool is_addressing_mode);
   // Its lines, and the instructions made from them, are views of its text.

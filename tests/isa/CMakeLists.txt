@@ -5,6 +5,7 @@ foreach(isa IN LISTS isas)
   skerry_script_test(${isa}_random ../fuzz/lowering.py --target ${isa} --count 500)
 endforeach()
 skerry_script_test(isa_features features.py)
+skerry_script_test(aarch64_assembly aarch64_assembly.py)
 
 # For tests/bench/selection.py.
 add_executable(selection_bench ../bench/selection/main.cpp)
@@ -19,3 +20,4 @@ foreach(isa IN ITEMS riscv64 s390x)
     skerry_script_test(${isa}_forms forms.py ${isa})
   endif()
 endforeach()
+add_subdirectory(instructions)

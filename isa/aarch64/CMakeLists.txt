@@ -1,0 +1,1 @@
+skerry_isa(aarch64 SOURCES abi.cpp target.cpp)
