@@ -44,6 +44,14 @@ skerry_library(emit
           ${CMAKE_CURRENT_BINARY_DIR}/pasted.cpp
   USES skerry_match)
 
+skerry_library(synth
+  SOURCES synth/constants.cpp synth/lanes.cpp synth/lowering.cpp synth/mining.cpp
+          synth/patterns.cpp synth/reader.cpp synth/rewrites.cpp synth/rulebook.cpp
+          synth/search.cpp synth/space.cpp synth/term.cpp synth/text.cpp
+  USES skerry_match skerry_verify)
+# At -O2, GCC vectorises no loop whose length it does not know.
+set_source_files_properties(synth/lanes.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+
 skerry_library(compilation SOURCES cli/compilation.cpp USES skerry_emit skerry_verify)
 
 skerry_library(theory
@@ -70,3 +78,5 @@ target_link_libraries(skerry PRIVATE skerry_compilation skerry_command_line Boos
 target_sources(skerry PRIVATE cli/extract.cpp cli/graph_output.cpp cli/saturate.cpp
                cli/serialized.cpp)
 target_link_libraries(skerry PRIVATE skerry_optimizer skerry_theory)
+target_sources(skerry PRIVATE cli/synthesize.cpp)
+target_link_libraries(skerry PRIVATE skerry_synth)

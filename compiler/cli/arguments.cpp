@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
@@ -16,7 +17,7 @@ namespace {
 
 namespace po = boost::program_options;
 
-constexpr std::array<Command, 7> commands = {{
+constexpr std::array<Command, 9> commands = {{
     {"check", "parse and type-check rules, and check that they do not overlap", "my.rules"},
     {"verify", "check rules, and prove each with Z3", "my.rules --json"},
     {"gen", "check and prove rules, and write their matchers as a C++ header",
@@ -26,9 +27,35 @@ constexpr std::array<Command, 7> commands = {{
      "my.rules --term '(add $I32 x x)'"},
     {"prove", "show terms equal, and explain why", "my.rules --term '(inv (one))' --term '(one)'"},
     {"extract", "choose cheap terms from an e-graph in JSON", "graph.json --method exact"},
+    {"synth", "find rules: 'synth rewrites', 'synth lowering' or 'synth mine'",
+     "rewrites my.rules --size 2"},
+    {"superopt", "find the cheapest equivalent of a term", "my.rules --term '(add $I32 x x)'"},
 }};
 
 constexpr unsigned max_threads = 1024;
+
+void describe_synthesis(std::string_view command, po::options_description& options) {
+  const auto text = [](const char* name) { return po::value<std::string>()->value_name(name); };
+  auto add = options.add_options();
+  if (command == "superopt") add("term", text("TERM"), "the term; an unbound name is a variable");
+  add("size", text("N"), "the most operators in a program");
+  add("width", text("W"), "work at the type of W bits");
+  add("types", text("A,B"), "work at these types");
+  add("constants", text("0,1"), "the constants to build with");
+  add("ops", text("A,B"), "build with these operators only");
+  add("without", text("A,B"), "build without these operators");
+  add("generalise", "write rules for all the constants and types at which they hold");
+  add("widest", text("W"), "generalise to no type of more than W bits");
+  add("output,o", text("FILE"), "write the rules to FILE");
+  add("json", "print a report as JSON");
+  if (command == "superopt") return;
+  add("args", text("N"), "rewrites, mine: the most arguments of a program (default: 3)");
+  add("resume", text("FILE"), "rewrites: keep a journal in FILE, and go on from where it ends");
+  add("only", text("A,B"), "lowering: lower these operators only");
+  add("corpus", po::value<std::vector<std::string>>()->value_name("FILE"), "mine: a file of terms");
+  add("limit", text("N"), "mine: search the N most frequent parts of each size (default: 2000)");
+  add("least", text("N"), "mine: write only the rules that fire at N places or more (default: 1)");
+}
 
 po::options_description describe(std::string_view command) {
   const auto text = [](const char* name) { return po::value<std::string>()->value_name(name); };
@@ -72,7 +99,9 @@ po::options_description describe(std::string_view command) {
     add("dot", text("FILE"), "write the last e-graph to FILE, for Graphviz");
     add("no-verify", "turn the proof gate off, and take each rule for an equality");
   }
-  if (command == "verify" || command == "gen" || saturates) {
+  const bool synthesizes = command == "synth" || command == "superopt";
+  if (synthesizes) describe_synthesis(command, options);
+  if (command == "verify" || command == "gen" || saturates || synthesizes) {
     add("cache", text("DIR"), "keep proofs in DIR (default: $SKERRY_CACHE, or ~/.cache/skerry)");
     add("no-cache", "neither read nor write proofs");
     add("budget", text("UNITS"), "Z3's resource limit for one query (default: 30000000)");
@@ -253,6 +282,64 @@ ExtractArguments extract_options(const Given& given, std::span<const std::filesy
   return out;
 }
 
+// The command as a shell would take it, on one line, without what belongs to one machine.
+std::string quoted_command(std::span<char*> words) {
+  std::string text = "skerry";
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    std::string word = words[i];
+    if (word == "--cache" || word == "-j" || word == "--resume") {
+      ++i;
+      continue;
+    }
+    if (word.starts_with("-j")) continue;
+    std::ranges::replace_if(word, [](unsigned char c) { return c < ' '; }, ' ');
+    text += word.find_first_of(" $();") == std::string::npos ? " " + word : " '" + word + "'";
+  }
+  return text;
+}
+
+void read_synthesis_options(const Given& given, std::span<char*> words, Arguments& out) {
+  SynthesisArguments& own = out.synthesis;
+  own.task = out.command;
+  if (out.command == "synth") {
+    own.task = out.files.empty() ? "" : out.files[0].string();
+    if (own.task != "rewrites" && own.task != "lowering" && own.task != "mine")
+      throw Failure("synth needs 'rewrites', 'lowering' or 'mine', and then the rule files");
+    out.files.erase(out.files.begin());
+  }
+  for (const auto& [option, tasks] :
+       {std::pair<const char*, std::string_view>("args", "rewrites mine"),
+        {"resume", "rewrites"},
+        {"only", "lowering"},
+        {"corpus", "mine"},
+        {"limit", "mine"},
+        {"least", "mine"}}) {
+    if (given.has(option) && tasks.find(own.task) == std::string_view::npos)
+      throw Failure(fmt::format("synth {} has no option --{}", own.task, option));
+  }
+  const auto count = [&](const char* name, unsigned most, unsigned fallback) {
+    return given.has(name) ? number(fmt::format("--{}", name), given.get(name), most) : fallback;
+  };
+  if (given.has("size")) own.size = given.get("size") == "0" ? 0 : count("size", 8, 0);
+  own.width = count("width", 128, own.width);
+  own.widest = count("widest", 128, own.widest);
+  own.arguments = count("args", 4, own.arguments);
+  own.limit = count("limit", ~0U, own.limit);
+  own.least_firings = count("least", ~0U, own.least_firings);
+  own.types = given.get("types");
+  own.operators = given.get("ops");
+  own.without = given.get("without");
+  own.only = given.get("only");
+  if (given.has("constants")) own.constants = given.get("constants");
+  own.term = given.get("term");
+  own.corpus = given.get<std::vector<std::string>>("corpus");
+  own.journal = given.get("resume");
+  own.generalises = given.has("generalise") || (own.task == "superopt" && given.has("output"));
+  own.command_line = quoted_command(words);
+  out.json = given.has("json");
+  out.output = given.get("output");
+}
+
 }  // namespace
 
 std::optional<Arguments> parse_arguments(std::span<char*> words) {
@@ -271,6 +358,8 @@ std::optional<Arguments> parse_arguments(std::span<char*> words) {
     out.extract = extract_options(given, out.files);
     return out;
   }
+  if (out.command == "synth" || out.command == "superopt")
+    read_synthesis_options(given, words, out);
   if (out.files.empty()) throw Failure(fmt::format("{} needs at least one rule file", out.command));
   out.deny_warnings = given.has("deny-warnings");
   out.untested = given.has("untested");

@@ -9,6 +9,7 @@
 
 #include "compiler/cli/extract.hpp"
 #include "compiler/cli/saturate.hpp"
+#include "compiler/cli/synthesize.hpp"
 #include "compiler/verify/gate.hpp"
 
 namespace skerry::cli {
@@ -22,6 +23,7 @@ struct Arguments {
   verify::Options gate;
   ExtractArguments extract;
   SaturateArguments saturate;
+  SynthesisArguments synthesis;
 
   // For `verify`.
   bool json = false;

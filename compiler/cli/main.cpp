@@ -22,6 +22,7 @@ std::string run_command(const Arguments& arguments, Compilation& compilation) {
   if (is_checked && (arguments.command == "saturate" || arguments.command == "prove"))
     return run_saturation(arguments, compilation);
   if (arguments.command == "verify") return verify_rules(arguments, compilation);
+  if (is_checked && !arguments.synthesis.task.empty()) return synthesize(arguments, compilation);
   if (is_checked && arguments.command == "gen") return generate(arguments, compilation);
   return is_checked && arguments.command == "test" ? run_tests(arguments, compilation) : "";
 }

@@ -1,11 +1,11 @@
 // `skerry verify`, and the proof gate as `skerry gen` runs it.
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
+#include <functional>
 
 #include "compiler/cli/commands.hpp"
+#include "compiler/cli/progress.hpp"
 #include "compiler/cli/recall.hpp"
 #include "compiler/cli/report.hpp"
 #include "compiler/match/loops.hpp"
@@ -15,33 +15,6 @@
 
 namespace skerry::cli {
 namespace {
-
-// A bar on a terminal, and elsewhere a line now and then. A short run shows neither.
-class Progress {
- public:
-  void operator()(std::size_t done, std::size_t total) {
-    const Clock::time_point now = Clock::now();
-    const bool is_last = done == total;
-    if (is_last && is_terminal_ && is_shown_) write_error("\r\033[K");
-    if (is_last || now - last_ < (is_terminal_ ? bar_pause : line_pause)) return;
-    last_ = now;
-    is_shown_ = true;
-    constexpr std::size_t length = 40;
-    write_error(is_terminal_
-                    ? fmt::format("\r[{:<{}}] {} of {}", std::string(length * done / total, '#'),
-                                  length, done, total)
-                    : fmt::format("skerry: {} of {} proofs done\n", done, total));
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::milliseconds bar_pause{100};
-  static constexpr std::chrono::milliseconds line_pause{10'000};
-
-  bool is_terminal_ = isatty(STDERR_FILENO) != 0;
-  bool is_shown_ = false;
-  Clock::time_point last_ = Clock::now();
-};
 
 // The program as proofs see it. Where an ISLE pattern macro has a spec, the spec stands for the
 // macro, so the files are checked a second time with those left unexpanded.
@@ -94,7 +67,7 @@ verify::Report prove(const Arguments& arguments, const Subject& subject, Diagnos
   if (diagnostics.has_errors()) return {};
   check_names(arguments, subject);
   verify::Options options = arguments.gate;
-  options.progress = Progress();
+  options.progress = std::bind_front(Progress(), "proofs");
   verify::Report report = run_gate(subject.program(), subject.model(), options, diagnostics);
   if (!report.cache_failure.empty())
     write_error(
