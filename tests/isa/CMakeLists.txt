@@ -1,6 +1,7 @@
 get_directory_property(isas DIRECTORY ${PROJECT_SOURCE_DIR}/isa DEFINITION SKERRY_ISAS)
 foreach(isa IN LISTS isas)
   skerry_script_test(${isa}_calls calls.py ${isa})
+  skerry_script_test(${isa}_operators operators.py --target=${isa})
   skerry_script_test(${isa}_proofs proofs.py ${isa})
   skerry_script_test(${isa}_random ../fuzz/lowering.py --target ${isa} --count 500)
 endforeach()

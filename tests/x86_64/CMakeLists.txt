@@ -1,5 +1,5 @@
 add_test(NAME x86_64_selection COMMAND skerry test ${CMAKE_CURRENT_SOURCE_DIR}/selection.rules)
-foreach(name assembly gate operators)
+foreach(name assembly gate)
   skerry_script_test(x86_64_${name} ${name}.py)
 endforeach()
 skerry_unit_test(lower SOURCES template_test.cpp USES skerry_lower)

@@ -9,6 +9,8 @@ from harness import SKERRY_CC, ScratchCase, run
 EXACTLY = [
     ("long f(long x) { return x & -16; }", "movq %rdi, %rax", r"andq \$-16, %rax"),
     ("long f(long x, long y) { return x + y * 8; }", r"leaq \(%rdi,%rsi,8\), %rax"),
+    ("long f(long x, long y) { return x + y * 16; }", r"shlq \$4, %rsi", "leaq .*"),
+    ("long f(long x, int n) { return x >> n; }", "mov.*", "mov.*", "sarq %cl, %rax"),
     ("int f(int x) { return x * 5; }", r"leal \(%rdi,%rdi,4\), %eax"),
     ("int f(int *p, long i) { return p[i]; }", r"movl \(%rdi,%rsi,4\), %eax"),
     ("long f(signed char *p) { return p[3]; }", r"movsbq 3\(%rdi\), %rax"),
@@ -19,6 +21,12 @@ EXACTLY = [
     ("static int g[9]; void f(int x) { g[2] = x; }", r"movl %edi, g\+8\(%rip\)"),
     ("unsigned long f(unsigned x, unsigned y) { return x ^ y; }", "movl .*", "xorl .*, %eax"),
     ("double f(double x) { return __builtin_floor(x); }", r"roundsd \$9, %xmm0, %xmm0"),
+    ("int f(double x) { return x; }", "cvttsd2si %xmm0, %eax"),
+    ("float f(float x, float y) { return x < y ? x : y; }", "minss %xmm1, %xmm0"),
+    ("long f(long x) { return x & 255; }", "movzbl %dil, %eax"),
+    ("void f(long *p) { ++*p; }", r"incq \(%rdi\)"),
+    ("unsigned long f(unsigned long x, unsigned long y) { return (unsigned __int128)x * y >> 64; }",
+     "movq %r.i, %rax", "mulq %r.i", "movq %rdx, %rax"),
 ]
 
 # A CLIF function's signature and body, and a pattern that its instructions must hold.
@@ -36,6 +44,13 @@ WITHIN = [
     ("(i32, i32) -> i32", "br_table v0, block1, [block2, block1, block2] | "
      "block1: | return v1 | block2: | return v0",
      r"cmpl \$3, %e..\nj(ae|b) (.*\n)+movslq \(%r..,%r..,4\).*\naddq .*\njmpq \*"),
+    ("(i64, i64) -> i64", "v2 = ushr v0, v1 | v3 = band_imm v2, 1 | brif v3, block1, block2 | "
+     "block1: | return v1 | block2: | trap user1", r"btq %rsi, %rdi\nj(b|ae) "),
+    # A value with two users is extended where it is made.
+    ("(i64, i64) -> i64", "v2 = load.i8 v0 | store v2, v1 | v3 = sextend.i64 v2 | return v3",
+     r"\Amovsbq \(%rdi\), %rax\nmovb %al, \(%rsi\)\nretq"),
+    ("(i32, i64) -> i64", "v2 = imul_imm v0, 77 | store v2, v1 | v3 = uextend.i64 v2 | return v3",
+     r"\Aimull \$77, %edi, %eax\nmovl %eax, \(%rsi\)\nretq"),
     # A load that may trap stays though nothing uses it, and passes no store.
     ("(i64, i64)", "v2 = load.i32 v0+4 | return", r"movl 4\(%rdi\)"),
     ("(i64, i64) -> i64", "v2 = load.i64 notrap v0 | store notrap v1, v1 | "
@@ -74,6 +89,10 @@ class Assembly(ScratchCase):
             with self.subTest(source):
                 self.assertRegex(functions[f"f{i}"],
                                  r"\A" + r"\n".join(instructions) + r"\nretq\n\Z")
+
+    def test_a_tail_call_needs_no_frame(self):
+        functions = self.compiled("tail.c", "int g(int); int f(int x) { return g(x ^ 1); }")
+        self.assertEqual(functions["f"], "xorl $1, %edi\njmp g@PLT\n")
 
     def test_sequences(self):
         functions = self.compiled("cases.clif", "".join(

@@ -37,9 +37,19 @@ TEST(Template, ReadsLinesAndMakesChoices) {
   EXPECT_TRUE(load.holes[3].operand.is_implicit && load.holes[3].operand.is_definition);
 }
 
+TEST(Template, ReadsRelocationFlags) {
+  const Template text("LOAD {symbol}:a&b, {symbol}+{k}:2, %const64:{k}:c, %jump-table:d",
+                      parameters, false);
+  std::vector<std::string_view> flags;
+  for (const Template::Hole& hole : text.lines()[0].holes) flags.push_back(hole.operand.name);
+  EXPECT_EQ(flags, (std::vector<std::string_view>{"a&b", "2", "c", "d"}));
+  EXPECT_EQ(text.lines()[0].holes[1].addend, 1);
+}
+
 TEST(Template, RefusesMistakes) {
-  for (const char* text : {"", "{r} =", "ADD {y}", "ADD %t", "ADD 1x", "ADD {x}{x}", "ADD 1,,2",
-                           "ADD {symbol}+{x}", "ADD %const32:{x}"}) {
+  for (const char* text :
+       {"", "{r} =", "ADD {y}", "ADD %t", "ADD 1x", "ADD {x}{x}", "ADD 1,,2", "ADD {symbol}+{x}",
+        "ADD %const32:{x}", "ADD {symbol}a", "ADD %jump-tables"}) {
     EXPECT_THROW(Template(text, parameters, false), std::invalid_argument) << text;
   }
 }

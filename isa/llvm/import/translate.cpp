@@ -376,7 +376,10 @@ class Translator {
       const llvm::Value* right = source.getOperand(1);
       const ValueId x = is_signed ? signed_value(left) : value(left);
       const ValueId y = is_signed && opcode != Opcode::sshr ? signed_value(right) : value(right);
-      const ValueId result = out_.apply(opcode, x, y);
+      // LLVM writes some sums as this, which no addressing mode would match.
+      const auto* disjoint = dyn_cast<llvm::PossiblyDisjointInst>(&source);
+      const bool is_sum = disjoint != nullptr && disjoint->isDisjoint() && out_.known(y);
+      const ValueId result = out_.apply(is_sum ? Opcode::iadd : opcode, x, y);
       return wraps ? out_.wrap(result, scalar_of(source.getType())) : result;
     }
     if (Instruction::isCast(code))

@@ -1,9 +1,11 @@
-"""Runs each operator, at each type and in each form that has a rule, on the processor and in the
-interpreter. A proof trusts the meaning and the template of an instruction; this does not."""
+"""Runs each operator, at each type and in each form that has a rule, as machine code and in the
+interpreter. A proof trusts each instruction and the library; this does not. The arguments are flags
+for skerry-cc."""
 
 import itertools
 import random
 import struct
+import sys
 import unittest
 
 from harness import SKERRY_CC, ScratchCase, run
@@ -13,6 +15,7 @@ FLOATS = ["f32", "f64"]
 INTEGER_CONDITIONS = "eq ne slt sge sgt sle ult uge ugt ule".split()
 FLOAT_CONDITIONS = "ord uno eq ne one ueq lt le gt ge ult ule ugt uge".split()
 CALLS = 14
+FLAGS = sys.argv[1:]
 
 
 def width(ty):
@@ -28,7 +31,7 @@ def edges(ty):
     if ty in INTEGERS:
         return [0, 1, 2, 7, width(ty) - 1, width(ty), top - 1, top, top + 1, 2 * top - 1]
     infinity = bits_of(float("inf"), ty)
-    limits = [bits_of(2.0**n, ty) + step for n in (0, 7, 8, 15, 16, 31, 32, 63, 64)
+    limits = [bits_of(2.0**n, ty) + step for n in (0, 7, 8, 15, 16, 31, 32, 63, 64, 127)
               for step in (-1, 0, 1)]
     sizes = [0, 1, infinity, infinity + 1, top - 1] + [bits_of(x, ty) for x in (0.5, 1.5, 2.5)]
     return [size | sign for size in 3 * sizes + limits for sign in (0, top)]
@@ -265,6 +268,28 @@ def addresses():
         yield f.returns((f.add(f"load.i32 volatile {address}-3"), "i32"))
 
 
+def wide():
+    """What the library does for an i128, and the accesses that are two instructions."""
+    def joined(f, low, high):
+        return f.add(f"iconcat {low}, {high}")
+
+    for operator, high in itertools.product("udiv urem sdiv srem".split(), ("v2", None)):
+        f = Function("i64", "i64", "i64")
+        y = joined(f, "v0", high) if high else f.add("sextend.i128 v2")
+        yield f.returns((f.add(f"{operator} {joined(f, 'v0', 'v1')}, {y}"), "i128"))
+    for ty, sign in itertools.product(FLOATS, "su"):
+        f = Function("i64", "i64")
+        yield f.returns((f.add(f"fcvt_from_{sign}int.{ty} {joined(f, 'v0', 'v1')}"), ty))
+        yield plain(f"fcvt_to_{sign}int.i128", "i128", ty)
+        yield plain(f"fcvt_to_{sign}int_sat.i128", "i128", ty)
+    for stored, loaded in itertools.product(("little", "big"), repeat=2):
+        f = Function("i64", "i64")
+        slot = f.add("stack_addr.i64 ss0+8")
+        f.add(f"store volatile {stored} {joined(f, 'v0', 'v1')}, {slot}", 0)
+        yield f.returns((f.add(f"load.i128 volatile {loaded} {slot}"), "i128"),
+                        (f.add(f"load.i64 volatile {slot}"), "i64"))
+
+
 def all_functions():
     for ty in INTEGERS:
         yield from itertools.chain(arithmetic(ty), shifts(ty), conversions(ty))
@@ -273,6 +298,7 @@ def all_functions():
     for ty in INTEGERS + FLOATS:
         yield from itertools.chain(conditions(ty), memory(ty))
     yield from addresses()
+    yield from wide()
 
 
 class Operators(ScratchCase):
@@ -283,7 +309,7 @@ class Operators(ScratchCase):
         path = self.write("operators.clif", "".join(f"{line}\n" for text in texts for line in text))
 
         def outcomes(*options):
-            lines = run(SKERRY_CC, "run", path, "--strict", *options).stdout.splitlines()[:-1]
+            lines = run(SKERRY_CC, "run", path, "--strict", *FLAGS, *options).stdout.splitlines()[:-1]
             self.assertEqual(len(lines), len(owners))
             return lines
 
@@ -298,4 +324,4 @@ class Operators(ScratchCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    unittest.main(argv=sys.argv[:1])
