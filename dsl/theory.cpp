@@ -28,6 +28,18 @@ bool is_saturating(const Term& term) {
   return term.role == Role::Rewrite && term.is_multi && term.parameters == std::vector{term.result};
 }
 
+std::set<TermId> theories_of(const Program& program) {
+  std::set<TermId> terms;
+  for (const Rule& rule : program.rules) {
+    const std::vector<std::string_view>& row = rule.syntax->row;
+    if (is_axiom(program, rule) || (!row.empty() && row.back() == "reverse")) terms.insert(rule.term);
+  }
+  for (const RuleSet& set : rule_sets_of(program)) {
+    for (const RuleId id : set.rules) terms.insert(program.rules[id].term);
+  }
+  return terms;
+}
+
 std::vector<RuleSet> rule_sets_of(const Program& program) {
   std::vector<RuleSet> sets;
   for (const FormSyntax& form : program.syntax.forms) {

@@ -20,6 +20,9 @@ bool is_axiom(const Program& program, const Rule& rule);
 // Whether the term can drive saturation: a multi `rewrite` from one value to another of its IR.
 bool is_saturating(const Term& term);
 
+// The terms whose rules are written for saturation: one is an axiom or two-way, or is in a set.
+std::set<TermId> theories_of(const Program& program);
+
 // In source order.
 std::vector<RuleSet> rule_sets_of(const Program& program);
 // The rules that a name stands for: one of `sets`, a term's rules, or a rule with its rows and its

@@ -230,8 +230,8 @@ struct Best {
   bool is_optimal;
 };
 
-Best extract_best(Session& session, const EGraph& graph, ClassId root, TermId start,
-                  const saturate::Cost& cost) {
+Best extract_best(Session& session, const EGraph& graph, ClassId root, TermId start, dsl::TermId cost_term) {
+  const saturate::Cost cost = session.machine->cost(cost_term);
   const std::string& method = session.options.method;
   if (method == "tree") {
     const std::optional<saturate::Found> found = saturate::Extractor(graph, cost).cheapest(root);
@@ -250,6 +250,9 @@ Best extract_best(Session& session, const EGraph& graph, ClassId root, TermId st
       operands.push_back(terms[operand]);
     terms[id] = session.language.terms.make(graph.nodes()[node.index()].symbol, operands);
   }
+  // A heuristic may miss what the input has already.
+  if (costs_of(session, start, cost_term).dag < found->dag_cost && !found->is_optimal)
+    return {start, false};
   return {terms[flat.roots[0]], found->is_optimal};
 }
 
@@ -301,7 +304,7 @@ std::string saturate_term(Session& session) {
     const Selection rules = session.equalities(goal.stages[0].rules, goal.start);
     const Report report = run(graph, session.machine->matcher(rules), session.run_options());
     session.write_graph(graph, {&root, 1}, cost);
-    const Best best = extract_best(session, graph, root, goal.start.term, cost);
+    const Best best = extract_best(session, graph, root, goal.start.term, goal.stages[0].cost);
     outcomes.push_back({report, saturate::Found{best.term, 0}});
     is_optimal = best.is_optimal;
   } else {

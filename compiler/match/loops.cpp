@@ -8,6 +8,7 @@
 
 #include "compiler/match/interpreter.hpp"
 #include "compiler/match/samples.hpp"
+#include "dsl/theory.hpp"
 
 namespace skerry::match {
 namespace {
@@ -100,9 +101,12 @@ std::vector<Search::Step> find_chain(const dsl::Program& program, const semantic
 void warn_of_loops(const dsl::Program& program, const semantics::Model& model, const Forest& forest,
                    Diagnostics& diagnostics) {
   std::set<const dsl::RuleSyntax*> blamed;
+  const std::set<dsl::TermId> theories = theories_of(program);
   for (const RuleId id : program.rules.ids()) {
     const dsl::Term& term = program.terms[program.rules[id].term];
     if (term.role != dsl::Role::Rewrite || term.parameters != std::vector{term.result}) continue;
+    // In an e-graph, a loop is only a cycle.
+    if (theories.contains(program.rules[id].term)) continue;
     Data data(program);
     const std::vector<Search::Step> chain = find_chain(program, model, forest, id, data);
     if (chain.empty()) continue;

@@ -338,6 +338,31 @@ class Compiler {
 
 }  // namespace
 
+void put_off_right_sides(Routine& routine) {
+  for (std::size_t at = 0; at < routine.code.size(); ++at) {
+    if (routine.code[at].kind != Kind::Admit) continue;
+    const auto side = std::span(routine.code).first(routine.code[at].end).subspan(at + 1);
+    std::map<Register, unsigned> heights;
+    const auto can_wait = [&](const Instruction& step) {
+      if (step.kind == Kind::Yield) return heights.contains(step.first);
+      if (step.kind != Kind::Make) return step.kind <= Kind::Compute && !heights.contains(step.first);
+      unsigned height = 0;
+      for (const Register input : step.inputs) {
+        if (heights.contains(input)) height = std::max(height, heights[input] + 1);
+      }
+      heights[step.target] = height;
+      return step.inputs.size() <= 2;
+    };
+    if (!std::ranges::all_of(side, can_wait)) continue;
+    for (Instruction& step : side) {
+      if (step.kind == Kind::Yield) step.kind = Kind::YieldLater;
+      if (step.kind != Kind::Make) continue;
+      step.kind = Kind::MakeLater;
+      step.second = heights[step.target];
+    }
+  }
+}
+
 Routine compile(const Language& language, const match::DecisionTree& tree, dsl::TermId term,
                 const std::set<dsl::RuleId>* rules) {
   return Compiler(language, tree, term, rules).run();

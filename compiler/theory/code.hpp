@@ -68,6 +68,9 @@ struct Instruction {
     EachResult,  // Of the multi term `index`, of `inputs`.
     Yield,       // `first`.
     NeedsHost,   // The term or constant `name`.
+    // As `Make` and `Yield`, in a batch. The node's height in its right side is `second`.
+    MakeLater,
+    YieldLater,
   };
 
   Kind kind = Kind::Literal;
@@ -91,6 +94,9 @@ struct Routine {
   bool is_multi = false;
   bool is_local = true;  // It hands no value to another term.
 };
+
+// Has each right side that only makes small nodes, and never looks at them, wait in a batch.
+void put_off_right_sides(Routine& routine);
 
 // If `rules` are given, the others are left out, and each of these asks to be admitted.
 Routine compile(const Language& language, const match::DecisionTree& tree, dsl::TermId term,

@@ -121,23 +121,21 @@ Machine::Cells Machine::call(Search& search, dsl::TermId id, std::span<const Cel
   return results;
 }
 
-inline Cell Machine::make(const Frame& frame, const Instruction& instruction) {
-  const Cell* cells = frame.cells;
-  const auto type = static_cast<std::uint32_t>(instruction.number != 0 ? instruction.number - 1
-                                                                       : cells[instruction.first]);
-  const std::size_t arity = instruction.inputs.size();
-  if (instruction.immediates.empty() && arity <= 2) {
-    std::array<Value, 2> operands;
-    for (std::size_t i = 0; i < arity; ++i) operands[i] = value_in(cells[instruction.inputs[i]]);
-    const SymbolId symbol = language_.terms.symbol(instruction.index, type, arity);
-    return cell_of(frame.search.make(symbol, std::span(operands).first(arity)));
-  }
-  boost::container::small_vector<Value, 4> operands;
-  for (const Register source : instruction.inputs) operands.push_back(value_in(cells[source]));
-  const Cells immediates = frame.read(instruction.immediates);
-  const SymbolId symbol = language_.terms.symbol<Cell>(instruction.index, type, arity,
-                                                       {immediates.data(), immediates.size()});
-  return cell_of(frame.search.make(symbol, {operands.data(), arity}));
+inline SymbolId Machine::symbol(const Frame& frame, const Instruction& make) {
+  const auto type = static_cast<std::uint32_t>(make.number != 0 ? make.number - 1
+                                                                : frame.cells[make.first]);
+  if (make.immediates.empty()) return language_.terms.symbol(make.index, type, make.inputs.size());
+  const Cells immediates = frame.read(make.immediates);
+  return language_.terms.symbol<Cell>(make.index, type, make.inputs.size(),
+                                      {immediates.data(), immediates.size()});
+}
+
+inline Cell Machine::make_later(const Frame& frame, const Instruction& make) {
+  const auto operand = [&](std::size_t i) {
+    return i < make.inputs.size() ? value_in(frame.cells[make.inputs[i]]) : Value();
+  };
+  return cell_of(
+      batch_.make(make.second, symbol(frame, make), make.inputs.size(), operand(0), operand(1)));
 }
 
 // Runs an instruction that is not a loop. Returns whether it passes.
@@ -152,6 +150,12 @@ bool Machine::run_rare(Frame& frame, const Instruction& instruction) {
     case Kind::Immediate:
       target = language_.terms[cursor_in(first).node->symbol].immediates[instruction.index];
       return true;
+    case Kind::Make: {
+      boost::container::small_vector<Value, 4> operands;
+      std::ranges::transform(given, std::back_inserter(operands), value_in);
+      target = cell_of(frame.search.make(symbol(frame, instruction), {operands.data(), given.size()}));
+      return true;
+    }
     case Kind::Field: target = record_in(first)[instruction.index + 1]; return true;
     case Kind::Signed: {
       const unsigned width = language_.model.meanings.shape(type_of(std::uint32_t(second))).width;
@@ -203,7 +207,10 @@ bool Machine::run(Frame& frame, std::uint32_t from, std::uint32_t to) {
       case Kind::Literal: target = now.number; break;
       case Kind::Operand: target = cell_of(Search::operand(cursor_in(first), now.index)); break;
       case Kind::TypeOf: target = graph_.type(value_in(first).id); break;
-      case Kind::Make: target = make(frame, now); break;
+      case Kind::MakeLater: target = make_later(frame, now); break;
+      case Kind::YieldLater:
+        if (!batch_.unite(search, value_in(cells[0]), value_in(first))) return false;
+        break;
       case Kind::IsOpcode: passes = cursor_in(first).node->opcode == now.index; break;
       case Kind::IsNumber: passes = first == now.number; break;
       case Kind::AreSame: passes = value_in(first).id == value_in(cells[now.second]).id; break;
@@ -252,11 +259,14 @@ saturate::Matcher Machine::matcher(const std::set<dsl::RuleId>& rules) {
   std::vector<Routine> routines;
   std::size_t registers = 1;
   for (const dsl::TermId term : terms) {
-    const Routine& routine = routines.emplace_back(compile(language_, forest_[term], term, &rules));
+    Routine& routine = routines.emplace_back(compile(language_, forest_[term], term, &rules));
+    // An explanation needs the loops that matched to be still open.
+    if (!graph_.explains()) put_off_right_sides(routine);
     made.depth = std::max(made.depth, routine.depth);
     made.is_local = made.is_local && routine.is_local;
     registers = std::max(registers, routine.registers);
   }
+  made.finish = [this](Search& search) { batch_.flush(search); };
   made.match = [this, routines, cells = std::vector<Cell>(registers)](Search& search,
                                                                       Value root) mutable {
     cells[0] = cell_of(root);

@@ -1,6 +1,7 @@
 // Runs a program's rules, analyses and costs on an e-graph, without a C++ build.
 #pragma once
 
+#include "compiler/theory/batch.hpp"
 #include "compiler/theory/code.hpp"
 #include "dsl/analysis.hpp"
 #include "skerry/saturate/runner.hpp"
@@ -31,7 +32,8 @@ class Machine {
   bool run(Frame& frame, std::uint32_t from, std::uint32_t to);
   bool run_rare(Frame& frame, const Instruction& instruction);
   bool run_results(Frame& frame, const Instruction& instruction, std::uint32_t from);
-  Cell make(const Frame& frame, const Instruction& instruction);
+  SymbolId symbol(const Frame& frame, const Instruction& make);
+  Cell make_later(const Frame& frame, const Instruction& make);
   Cells call(saturate::Search& search, dsl::TermId id, std::span<const Cell> arguments);
   Cell record(std::vector<Cell> cells);
 
@@ -45,6 +47,7 @@ class Machine {
   // A record is its variant's ordinal, then its fields.
   std::map<std::vector<Cell>, std::size_t> record_ids_;
   std::vector<const std::vector<Cell>*> records_;
+  Batch batch_;
   std::size_t depth_ = 0;
   std::size_t calls_ = 0;
 };

@@ -15,6 +15,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "skerry/saturate/pages.hpp"
 #include "skerry/saturate/terms.hpp"
 
 namespace skerry::saturate {
@@ -105,8 +106,13 @@ class EGraph {
     return done.at(root);
   }
 
+  // A hint that this node is about to be added.
+  void prefetch(SymbolId symbol, std::span<const ClassId> operands) {
+    if (operands.size() <= Node::inline_operands) fetch(symbol, canonical(operands));
+  }
+
   ClassId find(ClassId id) const {
-    while (parents_[index(id)] != id) {
+    while (!is_canonical(id)) {
       ClassId& parent = parents_[index(id)];
       id = parent = parents_[index(parent)];
     }
@@ -128,7 +134,7 @@ class EGraph {
   void rebuild() {
     if (changes_ == rebuilt_changes_) return;
     newest_entry_ = nullptr;
-    while (std::exchange(has_merged_, false)) for_each_node([&](Node& node) { repair(node); });
+    restore_congruence();
     if (!analyses_.empty()) spread_facts();
     take_snapshot();
     rebuilt_changes_ = changes_;
@@ -170,6 +176,7 @@ class EGraph {
 
   // An analysis may narrow a fact on a cycle for ever. Facts are true wherever it is stopped.
   static constexpr unsigned max_fact_sweeps = 64;
+  static constexpr std::size_t lookahead = 24;
 
   // An entry holds its whole key, so a lookup touches one cache line. None is ever removed: a key
   // with an operand that is no longer canonical is never asked for again.
@@ -181,10 +188,26 @@ class EGraph {
 
   static std::uint64_t bits(Slots slots) { return std::bit_cast<std::uint64_t>(slots); }
 
+  bool is_canonical(ClassId id) const { return (merged_[index(id) / 64] >> index(id) % 64 & 1) == 0; }
+  void set_parent(ClassId id, ClassId parent) {
+    parents_[index(id)] = parent;
+    merged_[index(id) / 64] |= std::uint64_t{1} << index(id) % 64;
+  }
+
+  static std::size_t hash(SymbolId symbol, Slots slots) {
+    return detail::mix(bits(slots), index(symbol) * 0x9e3779b97f4a7c15);
+  }
+  void fetch(SymbolId symbol, Slots slots) const {
+    const Entry* entry = &table_[hash(symbol, slots) & (table_.size() - 1)];
+    __builtin_prefetch(entry);
+    // Without this, GCC takes a function that only prefetches for one with no effect.
+    __asm__ volatile("" : : "r"(entry));
+  }
+
   // The entry that has this key, or else an empty one.
   Entry& probe(SymbolId symbol, Slots slots) {
     const std::size_t mask = table_.size() - 1;
-    for (std::size_t at = detail::mix(bits(slots), index(symbol) * 0x9e3779b97f4a7c15);; ++at) {
+    for (std::size_t at = hash(symbol, slots);; ++at) {
       Entry& entry = table_[at & mask];
       if (entry.symbol == none<SymbolId> ||
           (entry.symbol == symbol && bits(entry.slots) == bits(slots)))
@@ -196,14 +219,13 @@ class EGraph {
   void enter(Entry& entry, const Node& node) {
     entry = {node.symbol, node.id, node.slots};
     if (++entries_ * 8 <= table_.size() * 5) return;
-    entries_ = 0;
-    for_each_node([&](const Node&) { ++entries_; });
+    entries_ = node_count() - dead_;
     const std::size_t size = entries_ * 8 > table_.size() * 3 ? 2 * table_.size() : table_.size();
-    table_ = std::vector<Entry>();
+    table_ = detail::Array<Entry>();
     table_.resize(size);
     for_each_node([&](const Node& live) {
       probe(live.symbol, live.slots) = {live.symbol, live.id, live.slots};
-    });
+    }, [&](const Node& soon) { fetch(soon.symbol, soon.slots); });
     newest_entry_ = nullptr;
   }
 
@@ -225,6 +247,7 @@ class EGraph {
     const auto id = static_cast<ClassId>(parents_.size());
     if (index(id) >= index(by_hand)) throw std::length_error("an e-graph has run out of ids");
     parents_.push_back(id);
+    if (index(id) % 64 == 0) merged_.push_back(0);
     types_.push_back(type);
     if (!analyses_.empty()) learnt_.push_back(0);
     for (const auto& analysis : analyses_) analysis->add_class(id);
@@ -253,13 +276,13 @@ class EGraph {
     Entry& entry = probe(symbol, slots);
     if (entry.symbol != symbol) return exact_[index(made)] = add_node(entry, symbol, slots);
     const ClassId alias = add_class(type(entry.id));
-    parents_.back() = find(entry.id);
+    set_parent(alias, find(entry.id));
     links_.push_back({entry.id, alias, by_congruence});
     return exact_[index(made)] = alias;
   }
 
   void join(ClassId into, ClassId from) {
-    parents_[index(from)] = into;
+    set_parent(from, into);
     ++changes_;
     // Most merges take in the node that a right side has just made, which nothing uses yet.
     if (newest_entry_ != nullptr && newest_entry_->id == from) {
@@ -275,21 +298,47 @@ class EGraph {
 
   template <class Visit>
   void for_each_node(const Visit& visit) {
-    for (std::vector<Node>* list : {&nodes_, &added_}) {
+    for (detail::Array<Node>* list : {&nodes_, &added_}) {
       for (Node& node : *list) {
         if (node.symbol != none<SymbolId>) visit(node);
       }
     }
   }
 
+  // `expect` is shown each node a little before `visit` is, so that it can prefetch.
+  template <class Visit, class Expect>
+  void for_each_node(const Visit& visit, const Expect& expect) {
+    for (detail::Array<Node>* list : {&nodes_, &added_}) {
+      for (std::size_t i = 0; i < list->size(); ++i) {
+        if (i + lookahead < list->size()) expect((*list)[i + lookahead]);
+        if ((*list)[i].symbol != none<SymbolId>) visit((*list)[i]);
+      }
+    }
+  }
+
+  bool is_stale(const Node& node) const {
+    if (node.arity == Node::inline_operands)
+      return !is_canonical(node.slots[0]) || !is_canonical(node.slots[1]);
+    return !std::ranges::all_of(node.operands(), [&](ClassId id) { return is_canonical(id); });
+  }
+
+  void restore_congruence() {
+    const auto expect = [&](const Node& node) {
+      if (node.symbol == none<SymbolId> || !is_stale(node)) return;
+      prefetch(node.symbol, node.operands());
+    };
+    while (std::exchange(has_merged_, false)) {
+      for_each_node([&](Node& node) { if (is_stale(node)) repair(node); }, expect);
+    }
+  }
+
   void repair(Node& node) {
-    const auto is_canonical = [&](ClassId id) { return parents_[index(id)] == id; };
-    if (std::ranges::all_of(node.operands(), is_canonical)) return;
     node.slots = canonical(node.operands());
     node.stamp = stamp_ + 1;
     Entry& entry = probe(node.symbol, node.slots);
     if (entry.symbol != node.symbol) return enter(entry, node);
     node.symbol = none<SymbolId>;
+    ++dead_;
     merge(entry.id, node.id, by_congruence);
   }
 
@@ -337,29 +386,33 @@ class EGraph {
       if (starts_[id + 2] != 0) classes_.push_back(static_cast<ClassId>(id));
     }
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    std::vector<Node> sorted(starts_.back());
+    detail::Array<Node> sorted(starts_.back());
     for_each_node([&](const Node& node) {
       sorted[starts_[index(explains_ ? find(node.id) : node.id) + 1]++] = node;
     });
     starts_.pop_back();
     nodes_ = std::move(sorted);
-    added_ = std::vector<Node>();
+    dead_ = 0;
+    added_ = detail::Array<Node>();
   }
 
   Terms& terms_;
   bool explains_;
-  mutable std::vector<ClassId> parents_;
-  std::vector<std::uint32_t> types_;
-  std::vector<Entry> table_ = std::vector<Entry>(64);
+  mutable detail::Array<ClassId> parents_;
+  // A bit for each id that is not canonical. Unlike `parents_`, it stays in the cache.
+  std::vector<std::uint64_t> merged_;
+  detail::Array<std::uint32_t> types_;
+  detail::Array<Entry> table_ = detail::Array<Entry>(64);
   std::size_t entries_ = 0;
   Entry* newest_entry_ = nullptr;  // That of `added_.back()`, while it is alone in its class.
   std::set<std::vector<ClassId>> lists_;
   std::size_t list_bytes_ = 0;
   std::vector<ClassId> list_;
 
-  std::vector<Node> nodes_;
-  std::vector<Node> added_;
-  std::vector<std::uint32_t> starts_;  // By id, where its nodes start in `nodes_`.
+  detail::Array<Node> nodes_;
+  detail::Array<Node> added_;
+  std::size_t dead_ = 0;  // In those two, while the graph is being rebuilt.
+  detail::Array<std::uint32_t> starts_;  // By id, where its nodes start in `nodes_`.
   std::vector<ClassId> classes_;
   std::uint32_t stamp_ = 0;
   std::uint64_t changes_ = 0;

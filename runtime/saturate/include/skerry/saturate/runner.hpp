@@ -21,6 +21,8 @@ struct Matcher {
   bool is_local = false;
   // If false, every class is matched in full in every iteration.
   bool is_incremental = true;
+  // If given, it is called after the last class, for what `match` has put off.
+  std::function<void(Search&)> finish{};
 };
 
 struct Report {
@@ -126,6 +128,7 @@ class Runner {
       matcher_.match(search_, search_.root_);
       if (!search_.goes_on()) break;
     }
+    if (matcher_.finish) matcher_.finish(search_);
     bool has_resting = false;
     for_each_turn([&](Turn& turn) {
       if (turn.room != 0) turn.since = graph_.stamp() + 1;

@@ -141,10 +141,11 @@ class Search {
     return goes_on();
   }
 
-  // Counts a step of work. Returns false once a limit is reached.
-  bool goes_on() {
+  // Counts steps of work. Returns false once a limit is reached.
+  bool goes_on(std::size_t steps = 1) {
     if (graph_.node_count() > limits_.nodes) stop_ = Stop::Nodes;
-    if (++steps_ % steps_between_looks == 0) look_at_limits();
+    steps_ += steps;
+    if (steps_ >= steps_between_looks) look_at_limits();
     return !stop_;
   }
 
@@ -181,6 +182,7 @@ class Search {
   double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
   void look_at_limits() {
+    steps_ = 0;
     if (seconds() > limits_.seconds) stop_ = Stop::Time;
     if (graph_.bytes() > limits_.bytes) stop_ = Stop::Memory;
     if (graph_.node_count() > limits_.nodes) stop_ = Stop::Nodes;
@@ -196,7 +198,7 @@ class Search {
   Turn other_turn_;  // Of each rule that has never matched.
   Limits limits_;
   Clock::time_point start_;
-  std::uint32_t steps_ = 0;
+  std::size_t steps_ = 0;
   std::optional<Stop> stop_;
 };
 
