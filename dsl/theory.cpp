@@ -32,7 +32,8 @@ std::set<TermId> theories_of(const Program& program) {
   std::set<TermId> terms;
   for (const Rule& rule : program.rules) {
     const std::vector<std::string_view>& row = rule.syntax->row;
-    if (is_axiom(program, rule) || (!row.empty() && row.back() == "reverse")) terms.insert(rule.term);
+    if (is_axiom(program, rule) || (!row.empty() && row.back() == "reverse"))
+      terms.insert(rule.term);
   }
   for (const RuleSet& set : rule_sets_of(program)) {
     for (const RuleId id : set.rules) terms.insert(program.rules[id].term);

@@ -32,7 +32,7 @@ std::string draw_graph(const SerializedGraph& serialized) {
   const saturate::FlatGraph& graph = serialized.graph;
   Store<FlatClassId, std::vector<FlatNodeId>> members(graph.class_count);
   for (const FlatNodeId id : graph.nodes.ids()) members[graph.nodes[id].owner].push_back(id);
-  std::string text = "digraph egraph {\n  compound=true\n  ordering=out\n  node [shape=box]\n";
+  std::string text = "digraph egraph {\n  compound=true\n  node [shape=box]\n";
   auto out = std::back_inserter(text);
   for (const FlatClassId id : members.ids()) {
     const bool is_root = std::ranges::count(graph.roots, id) > 0;

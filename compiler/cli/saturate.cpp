@@ -230,7 +230,8 @@ struct Best {
   bool is_optimal;
 };
 
-Best extract_best(Session& session, const EGraph& graph, ClassId root, TermId start, dsl::TermId cost_term) {
+Best extract_best(Session& session, const EGraph& graph, ClassId root, TermId start,
+                  dsl::TermId cost_term) {
   const saturate::Cost cost = session.machine->cost(cost_term);
   const std::string& method = session.options.method;
   if (method == "tree") {

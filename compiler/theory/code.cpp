@@ -345,7 +345,8 @@ void put_off_right_sides(Routine& routine) {
     std::map<Register, unsigned> heights;
     const auto can_wait = [&](const Instruction& step) {
       if (step.kind == Kind::Yield) return heights.contains(step.first);
-      if (step.kind != Kind::Make) return step.kind <= Kind::Compute && !heights.contains(step.first);
+      if (step.kind != Kind::Make)
+        return step.kind <= Kind::Compute && !heights.contains(step.first);
       unsigned height = 0;
       for (const Register input : step.inputs) {
         if (heights.contains(input)) height = std::max(height, heights[input] + 1);

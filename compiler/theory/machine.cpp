@@ -122,8 +122,8 @@ Machine::Cells Machine::call(Search& search, dsl::TermId id, std::span<const Cel
 }
 
 inline SymbolId Machine::symbol(const Frame& frame, const Instruction& make) {
-  const auto type = static_cast<std::uint32_t>(make.number != 0 ? make.number - 1
-                                                                : frame.cells[make.first]);
+  const auto type =
+      static_cast<std::uint32_t>(make.number != 0 ? make.number - 1 : frame.cells[make.first]);
   if (make.immediates.empty()) return language_.terms.symbol(make.index, type, make.inputs.size());
   const Cells immediates = frame.read(make.immediates);
   return language_.terms.symbol<Cell>(make.index, type, make.inputs.size(),
@@ -153,7 +153,8 @@ bool Machine::run_rare(Frame& frame, const Instruction& instruction) {
     case Kind::Make: {
       boost::container::small_vector<Value, 4> operands;
       std::ranges::transform(given, std::back_inserter(operands), value_in);
-      target = cell_of(frame.search.make(symbol(frame, instruction), {operands.data(), given.size()}));
+      target =
+          cell_of(frame.search.make(symbol(frame, instruction), {operands.data(), given.size()}));
       return true;
     }
     case Kind::Field: target = record_in(first)[instruction.index + 1]; return true;

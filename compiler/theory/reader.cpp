@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "compiler/semantics/evaluator.hpp"
+#include "dsl/builtins.hpp"
 #include "dsl/checker.hpp"
 #include "dsl/lexer.hpp"
 
@@ -42,7 +43,15 @@ void Reader::define(const dsl::FormSyntax& form) {
   const dsl::Name& name = form.words[0];
   if (definitions_.contains(name.text))
     throw Mistake{name.location, fmt::format("'{}' is defined twice", name.text)};
-  Definition made = {name.location, {}, {}};
+  // It would be taken for a leaf.
+  dsl::walk(form.parts[0], [&](const Node& part) {
+    if (part.kind != Node::Kind::Name || definitions_.contains(part.text)) return;
+    for (const dsl::FormSyntax& other : program_.syntax.forms) {
+      if (is_definition(other) && other.words[0].text == part.text)
+        throw Mistake{part.location, fmt::format("'{}' is used before it is defined", part.text)};
+    }
+  });
+  Definition made;
   if (form.keyword.text == "term") made.term = terms(std::array{form.parts.data()})[0].term;
   made.sketch = sketch(form.parts[0]);
   definitions_.emplace(name.text, std::move(made));
@@ -237,7 +246,7 @@ Sketch Reader::sketch(const Node& node) {
     return is_hole(node.children[0]) ? inner : inner.typed(code_of(type_named(node.children[0])));
   }
   if (!node.is_apply("or")) return node_sketch(node);
-  dsl::expect_arguments(node, 1, SIZE_MAX);
+  dsl::expect_arguments(node, 1, dsl::any_number);
   std::vector<Sketch> choices;
   choices.reserve(node.children.size());
   for (const Node& child : node.children) choices.push_back(sketch(child));

@@ -14,6 +14,10 @@ struct Written {
   Location location;
 };
 
+inline bool is_definition(const dsl::FormSyntax& form) {
+  return form.keyword.text == "term" || form.keyword.text == "sketch";
+}
+
 class Reader {
  public:
   explicit Reader(Language& language) : language_(language), program_(language.program) {}
@@ -27,7 +31,6 @@ class Reader {
 
  private:
   struct Definition {
-    Location location;
     std::optional<TermId> term;
     saturate::Sketch sketch;
   };

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "dsl/builtins.hpp"
 #include "dsl/checker.hpp"
 
 namespace skerry::theory {
@@ -26,18 +27,17 @@ bool has_shape(const Node& clause, std::string_view head, std::size_t count) {
 
 Theory::Theory(const dsl::Program& program, const semantics::Model& model, Diagnostics& diagnostics)
     : language(program, model), reader(language), sets_(rule_sets_of(program)) {
-  // A name that is not yet defined would be taken for a leaf, so definitions come first.
+  // Definitions come first, and one that is wrong would make all its users seem so.
   for (const bool is_first : {true, false}) {
     for (const dsl::FormSyntax& form : program.syntax.forms) {
-      const bool is_definition = form.keyword.text == "term" || form.keyword.text == "sketch";
+      if (is_definition(form) != is_first) continue;
       try {
-        if (is_definition && is_first) reader.define(form);
-        if (!is_definition && !is_first) read(form);
+        is_first ? reader.define(form) : read(form);
       } catch (const Mistake& mistake) {
         diagnostics.report(mistake);
+        if (is_first) return;
       }
     }
-    if (diagnostics.has_errors()) return;
   }
 }
 
@@ -59,7 +59,7 @@ Selection Theory::rules_named(std::span<const dsl::Name> names) const {
 }
 
 Selection Theory::rules_in(const Node& clause) const {
-  dsl::expect_arguments(clause, 1, SIZE_MAX);
+  dsl::expect_arguments(clause, 1, dsl::any_number);
   std::vector<dsl::Name> names;
   for (const Node& child : clause.children) {
     if (child.kind != Node::Kind::Name)

@@ -17,6 +17,7 @@ using semantics::Wide;
 namespace {
 
 constexpr unsigned sample_rounds = 100;
+constexpr unsigned float_rounds = 24;
 constexpr std::size_t max_witnesses = 32;
 
 std::vector<ExprId> chosen_variables(const Query& query) {
@@ -119,8 +120,9 @@ Verdict Prover::test(const Query& query, const Obligation& obligation) {
   Sampler sampler;
   Assignment assignment;
   unsigned replays_left = 3;
-  for (unsigned round = 0; round < sample_rounds && replays_left > 0; ++round) {
+  for (unsigned round = 0; round < sample_rounds + float_rounds && replays_left > 0; ++round) {
     sampler.assign(graph_, evaluator.variables(), obligation.limits, round, assignment);
+    if (round >= sample_rounds) sampler.make_ordinary_floats(graph_, obligation.limits, assignment);
     try {
       evaluator.run(assignment);
     } catch (const exact::TooLarge&) {

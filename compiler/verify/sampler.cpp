@@ -66,4 +66,14 @@ void Sampler::assign(const semantics::ExprGraph& graph, std::span<const ExprId> 
   }
 }
 
+void Sampler::make_ordinary_floats(const semantics::ExprGraph& graph,
+                                   const std::map<ExprId, unsigned>& limits,
+                                   semantics::Assignment& assignment) {
+  for (auto& [variable, slot] : assignment) {
+    const unsigned width = graph.width(variable);
+    if ((width != 32 && width != 64) || limits.contains(variable)) continue;
+    slot = bits::to_float(static_cast<double>(random_() >> 11) * 0x1p-50 - 4, width);
+  }
+}
+
 }  // namespace skerry::verify

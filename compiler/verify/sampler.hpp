@@ -22,6 +22,12 @@ class Sampler {
               const std::map<semantics::ExprId, unsigned>& limits, unsigned round,
               semantics::Assignment& assignment);
 
+  // Makes each variable that may be a float one of everyday size, with all its digits. Floats of
+  // random bits are too far apart to show an error of rounding.
+  void make_ordinary_floats(const semantics::ExprGraph& graph,
+                            const std::map<semantics::ExprId, unsigned>& limits,
+                            semantics::Assignment& assignment);
+
  private:
   semantics::Wide number(unsigned width);
   semantics::Wide plain_value(unsigned width);

@@ -1,14 +1,16 @@
 """Saturates the workloads of known size with `skerry saturate` and with egglog.
 
 SKERRY_EGGLOG_PYTHON names a Python that has the package `egglog`. Each side runs on one thread, and
-the best of three runs counts. Skerry's figures are those of its whole process, which also reads
-the rules, runs the gate from a warm cache, and extracts a term. Arguments choose workloads by name.
+the best of three runs counts. Neither pays for starting up or for reading its rules: Skerry's
+figures are those of its process, which also extracts a term, less those of a run of no iterations.
+Arguments choose workloads by name.
 """
 
 import json
 import os
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,16 +44,19 @@ class Figures(NamedTuple):
 
 
 def run_skerry(workload: Workload) -> Figures:
-    command = [harness.SKERRY, "saturate", *workload.arguments(), "--json", "-j", 1]
+    start = harness.children_seconds()
     # A child's peak memory starts from its parent's, so a small program has to start it.
-    done = harness.run("/usr/bin/time", "-f", "%M", *command)
+    done = harness.run("/usr/bin/time", "-f", "%M", harness.SKERRY, "saturate",
+                       *workload.arguments(), "--json", "-j", 1)
     result = json.loads(done.stdout)
-    return Figures(0, int(done.stderr.split()[-1]) * 1024, result["nodes"], result["classes"])
+    return Figures(harness.children_seconds() - start, int(done.stderr.split()[-1]) * 1024,
+                   result["nodes"], result["classes"])
 
 
 def time_skerry(workload: Workload) -> Figures:
-    start = harness.children_seconds()
-    return run_skerry(workload)._replace(seconds=harness.children_seconds() - start)
+    idle = min(run_skerry(replace(workload, iterations=0)) for _ in range(RUNS))
+    whole = min(run_skerry(workload) for _ in range(RUNS))
+    return whole._replace(seconds=whole.seconds - idle.seconds, bytes=whole.bytes - idle.bytes)
 
 
 def time_peer(python: str, workload: Workload) -> Figures:
@@ -78,10 +83,8 @@ def main() -> None:
     for workload in WORKLOADS:
         if sys.argv[1:] and workload.name not in sys.argv[1:]:
             continue
-        ours = min(time_skerry(workload) for _ in range(RUNS))
-        theirs = time_peer(python, workload)
-        if theirs.seconds < 3:
-            theirs = min(theirs, *(time_peer(python, workload) for _ in range(RUNS - 1)))
+        ours = time_skerry(workload)
+        theirs = min(time_peer(python, workload) for _ in range(RUNS))
         for figures in (ours, theirs):
             assert figures[2:] == (workload.nodes, workload.classes), (workload.name, figures)
         ratio = theirs.seconds / ours.seconds

@@ -188,7 +188,9 @@ class EGraph {
 
   static std::uint64_t bits(Slots slots) { return std::bit_cast<std::uint64_t>(slots); }
 
-  bool is_canonical(ClassId id) const { return (merged_[index(id) / 64] >> index(id) % 64 & 1) == 0; }
+  bool is_canonical(ClassId id) const {
+    return (merged_[index(id) / 64] >> index(id) % 64 & 1) == 0;
+  }
   void set_parent(ClassId id, ClassId parent) {
     parents_[index(id)] = parent;
     merged_[index(id) / 64] |= std::uint64_t{1} << index(id) % 64;
@@ -223,9 +225,11 @@ class EGraph {
     const std::size_t size = entries_ * 8 > table_.size() * 3 ? 2 * table_.size() : table_.size();
     table_ = detail::Array<Entry>();
     table_.resize(size);
-    for_each_node([&](const Node& live) {
-      probe(live.symbol, live.slots) = {live.symbol, live.id, live.slots};
-    }, [&](const Node& soon) { fetch(soon.symbol, soon.slots); });
+    for_each_node(
+        [&](const Node& live) {
+          probe(live.symbol, live.slots) = {live.symbol, live.id, live.slots};
+        },
+        [&](const Node& soon) { fetch(soon.symbol, soon.slots); });
     newest_entry_ = nullptr;
   }
 
@@ -328,7 +332,11 @@ class EGraph {
       prefetch(node.symbol, node.operands());
     };
     while (std::exchange(has_merged_, false)) {
-      for_each_node([&](Node& node) { if (is_stale(node)) repair(node); }, expect);
+      for_each_node(
+          [&](Node& node) {
+            if (is_stale(node)) repair(node);
+          },
+          expect);
     }
   }
 
@@ -411,7 +419,7 @@ class EGraph {
 
   detail::Array<Node> nodes_;
   detail::Array<Node> added_;
-  std::size_t dead_ = 0;  // In those two, while the graph is being rebuilt.
+  std::size_t dead_ = 0;                 // In those two, while the graph is being rebuilt.
   detail::Array<std::uint32_t> starts_;  // By id, where its nodes start in `nodes_`.
   std::vector<ClassId> classes_;
   std::uint32_t stamp_ = 0;

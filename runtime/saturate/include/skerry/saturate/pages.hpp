@@ -24,8 +24,8 @@ struct LargePages {
   static T* allocate(std::size_t count) {
 #ifdef MADV_HUGEPAGE
     if (count * sizeof(T) >= page) {
-      void* memory = mmap(nullptr, rounded(count), PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      void* memory =
+          mmap(nullptr, rounded(count), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
       if (memory == MAP_FAILED) throw std::bad_alloc();
       madvise(memory, rounded(count), MADV_HUGEPAGE);
       return static_cast<T*>(memory);

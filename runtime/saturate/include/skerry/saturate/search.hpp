@@ -94,7 +94,10 @@ class Search {
 
   // For a matcher.
 
+  // Once a limit is reached no class has nodes, which ends even a search that finds no match.
   Loop nodes(Value value) {
+    if (++steps_ >= steps_between_looks) look_at_limits();
+    if (stop_) return {*this, {}, value.place};
     return {*this, value.place == focus_place ? std::span(focus_, 1) : graph_.nodes(value.id),
             value.place};
   }
@@ -196,7 +199,7 @@ class Search {
   RuleId rule_ = by_hand;
   std::vector<Turn> turns_;
   Turn other_turn_;  // Of each rule that has never matched.
-  Limits limits_;
+  Limits limits_ = {SIZE_MAX, SIZE_MAX, std::numeric_limits<double>::infinity(), SIZE_MAX};
   Clock::time_point start_;
   std::size_t steps_ = 0;
   std::optional<Stop> stop_;
