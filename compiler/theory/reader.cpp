@@ -236,6 +236,9 @@ Sketch Reader::sketch(const Node& node) {
     if (defined != definitions_.end()) return defined->second.sketch;
     return Sketch::node([name = node.text](const Symbol& s) { return s.name == name; }, {});
   }
+  // As in a pattern, an operator keeps its name.
+  const dsl::TermId named = find(program_.term_names, node.text);
+  if (named && program_.terms[named].op) return node_sketch(node);
   if (node.is_apply("contains")) {
     dsl::expect_arguments(node, 1, 1);
     return Sketch::contains(sketch(node.children[0]));
