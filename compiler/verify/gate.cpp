@@ -238,10 +238,13 @@ class Gate {
                                                : "it uses a rule that is assumed";
     }
     // What is proved in a model that only stands in for a type is not proved of that type.
+    std::vector<std::string_view> reasons;
     for (const auto& [type, reason] : approximations_) {
-      if (outcome.state != State::Proved || !applies_at(id, type)) continue;
+      if (outcome.state == State::Proved && applies_at(id, type)) reasons.push_back(reason.text);
+    }
+    if (!reasons.empty()) {
       outcome.state = State::Assumed;
-      outcome.reason = reason.text;
+      outcome.reason = fmt::to_string(fmt::join(reasons, "; "));
     }
     report_.is_refinement[id] = !outcome.is_equality;
     if (std::exchange(last_added_, rule.syntax) == rule.syntax) {

@@ -57,6 +57,7 @@ class Kernels(unittest.TestCase):
             self.assertEqual(reasons[name], "")
         self.assertIn("over the reals", reasons["real_associate.add"])
         self.assertIn("2 by 2", reasons["associate.product.reverse"])
+        self.assertRegex(reasons["scale_sum"], "over the reals.*2 by 2")
         self.assertIn("axiom", reasons["car_of_cons"])
 
     def test_the_example_finds_the_best_order(self) -> None:
