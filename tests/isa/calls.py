@@ -23,7 +23,8 @@ SIGNATURES = 48
 def generated_calls(are_variadic: bool) -> tuple[str, str]:
     """Callees that check their arguments, and a caller that checks their results."""
     generator = random.Random(2)
-    header = ["#include <stdarg.h>", "void check(int holds, int line);", "#define CHECK(c) check(c, __LINE__)"]
+    header = ["#include <stdarg.h>", "void check(int holds, int line);",
+              "#define CHECK(c) check(c, __LINE__)"]
     fields = {}
     for i, types in enumerate(STRUCTS):
         fields[f"struct s{i}"] = types
@@ -56,7 +57,8 @@ def generated_calls(are_variadic: bool) -> tuple[str, str]:
         callees.append(f"{head} {{")
         if are_variadic:
             callees += [f"va_list rest; va_start(rest, a{named - 1});",
-                        *(f"{declared[j]} = va_arg(rest, {types[j]});" for j in range(named, count))]
+                        *(f"{declared[j]} = va_arg(rest, {types[j]});"
+                          for j in range(named, count))]
         callees += [*(checks(f"a{j}", parts) for j, (_, parts) in enumerate(arguments)),
                     f"return {returned[0]}; }}"]
         pointer = f"__typeof__(f{i}) *volatile p = f{i};"
@@ -127,7 +129,9 @@ class Calls(ScratchCase):
             long apply(long n, long (*f)(long)) { return f(n); }
             __attribute__((noinline)) int local(int x) { return reads(&x); }
             __attribute__((noinline)) int spread(long x) { return many(x, x, x, x, x, x, x, x, x); }
-            void test(void) { CHECK(our_step(30000000) == 7 && local(5) == 5 && spread(3) == 6); }"""
+            void test(void) {
+              CHECK(our_step(30000000) == 7 && local(5) == 5 && spread(3) == 6);
+            }"""
         theirs = """
             long apply(long, long (*)(long));
             __attribute__((optimize("O2")))
@@ -214,7 +218,8 @@ class Calls(ScratchCase):
         theirs = CHECK + f"typedef {'int' if ISA in ('x86_64', 'aarch64') else 'long'} whole;" + """
             typedef __int128 wide;
             whole narrow(int);
-            void widths(whole a, whole b, whole c, whole d, char e, char f, char g, char h, whole i) {
+            void widths(whole a, whole b, whole c, whole d, char e, char f, char g, char h,
+                        whole i) {
               CHECK(a == -0x7f && b == 0x81 && c == -0x7d7f && d == 0x8281 && i == a);
             }
             struct many { char a; long b; float c; short d; double e; wide f; } relay(long);
@@ -228,7 +233,8 @@ class Calls(ScratchCase):
               const wide unit = (wide)1 << 64;
               CHECK(narrow(0x12348281) == -0x7f);
               struct many m = relay(-2);
-              CHECK(m.a == 1 && m.b == -2 && m.c == 3 && m.d == 4 && m.e == 5 && m.f == 6 * unit + 7);
+              CHECK(m.a == 1 && m.b == -2 && m.c == 3 && m.d == 4 && m.e == 5 &&
+                    m.f == 6 * unit + 7);
               CHECK(twice(1, unit + 10, 0, 0, 0, 2, 100 * unit, 1000) == 804 * unit + 2046);
             #ifdef __x86_64__
               CHECK(relay_by_pointer(&m, 7) == &m && m.b == 7);

@@ -309,7 +309,8 @@ class Operators(ScratchCase):
         path = self.write("operators.clif", "".join(f"{line}\n" for text in texts for line in text))
 
         def outcomes(*options):
-            lines = run(SKERRY_CC, "run", path, "--strict", *FLAGS, *options).stdout.splitlines()[:-1]
+            done = run(SKERRY_CC, "run", path, "--strict", *FLAGS, *options)
+            lines = done.stdout.splitlines()[:-1]
             self.assertEqual(len(lines), len(owners))
             return lines
 

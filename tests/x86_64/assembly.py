@@ -21,6 +21,7 @@ EXACTLY = [
     ("static int g[9]; void f(int x) { g[2] = x; }", r"movl %edi, g\+8\(%rip\)"),
     ("unsigned long f(unsigned x, unsigned y) { return x ^ y; }", "movl .*", "xorl .*, %eax"),
     ("double f(double x) { return __builtin_floor(x); }", r"roundsd \$9, %xmm0, %xmm0"),
+    ("int f(unsigned char *p, long i) { return p[i + 3]; }", r"movzbl 3\(%r.i,%r.i\), %eax"),
     ("int f(double x) { return x; }", "cvttsd2si %xmm0, %eax"),
     ("float f(float x, float y) { return x < y ? x : y; }", "minss %xmm1, %xmm0"),
     ("long f(long x) { return x & 255; }", "movzbl %dil, %eax"),

@@ -11,7 +11,7 @@ FAULTS = {
     "the wrong instruction": (
         "lower/integer.rules", "(isub sub_rr", "(isub add_rr", "registers.isub"),
     "junk above a narrow value": (
-        "lower/bitwise.rules", "(popcnt_rr (zero_extended x))", "(popcnt_rr x)", "popcnt"),
+        "lower/extensions.rules", "(popcnt_rr (zero_extended x))", "(popcnt_rr x)", "popcnt"),
     "clobbered flags": (
         "lower/integer.rules", "(cmov (cc) x y))))", "(cmov (cc) (add_ri x 0) y))))",
         "extreme.smin"),
@@ -19,8 +19,8 @@ FAULTS = {
         "lower/integer.rules", "(where (fits 32 k))\n        (ri", "(ri", "immediate.iadd"),
     "a lost trap": ("lower/integer.rules", "(trap_if (Cond.B))", "(trap_if (Cond.O))",
                     "uadd_overflow_trap"),
-    "the wrong address": ("lower/operands.rules", "(indexed base index 1 offset)",
-                          "(indexed base index 2 offset)", "address_plain"),
+    "the wrong address": ("lower/operands.rules", "(indexed x y 1 offset)",
+                          "(indexed x y 2 offset)", "summed_plain"),
     "a load that is too wide": ("lower/memory.rules", "(movzx_rm32 $R64 (address p offset))",
                                 "(movzx_rr $R64 (low $R32 (mov_rm $R64 (address p offset))))",
                                 "little.uload32"),
