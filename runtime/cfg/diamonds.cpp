@@ -8,7 +8,12 @@ constexpr std::size_t max_speculated = 3;  // Instructions of both arms, without
 constexpr std::size_t max_selects = 3;
 constexpr std::size_t max_arm_size = 8;
 
-// Constants and changes of width are nearly free. Floats and loads are never worth the risk.
+bool is_quick_on_floats(ir::Opcode opcode) {
+  using enum ir::Opcode;
+  return opcode == fadd || opcode == fsub || opcode == fneg || opcode == fabs || opcode == select;
+}
+
+// Constants and truncations are nearly free.
 std::optional<std::size_t> speculation_cost(const Graph& graph, BlockId arm) {
   const ir::Function& function = graph.function();
   const ir::Block& block = function.blocks[arm];
@@ -20,7 +25,8 @@ std::optional<std::size_t> speculation_cost(const Graph& graph, BlockId arm) {
     if (info(node.opcode).is_skeleton || node.result_count != 1) return std::nullopt;
     if (node.opcode == ir::Opcode::tls_value) return std::nullopt;
     if (node.operand_count == 0 || node.opcode == ir::Opcode::ireduce) continue;
-    if (ir::is_float(node.type) || ir::is_float(function.type(function.operands(id)[0])))
+    if ((ir::is_float(node.type) || ir::is_float(function.type(function.operands(id)[0]))) &&
+        !is_quick_on_floats(node.opcode) && node.opcode != ir::Opcode::fcmp)
       return std::nullopt;
     ++cost;
   }
@@ -44,8 +50,14 @@ bool is_small_diamond(const Graph& graph, BlockId block) {
   std::size_t selects = 0;
   for (std::size_t i = 0; i < first.arguments.size(); ++i) {
     if (first.arguments[i] == second.arguments[i]) continue;
-    // Few machines can choose between floats without a branch.
-    selects += ir::is_float(graph.function().type(first.arguments[i])) ? max_selects : 1;
+    // Floats take a mask, or on some machines a branch after all.
+    if (!ir::is_float(graph.function().type(first.arguments[i]))) {
+      ++selects;
+    } else if (speculated == 0 || graph.function()[graph.selector(block)].is(ir::Opcode::fcmp)) {
+      selects += max_selects;
+    } else {
+      return false;
+    }
   }
   return speculated <= max_speculated && selects <= max_selects;
 }

@@ -213,8 +213,9 @@ void unroll_loops(Graph& graph, Budget& budget) {
     if (!count) continue;
     // The last trip usually ends at its test.
     const std::size_t added = (count->trips - 1) * *size;
+    // Most of a tiny loop is its counter, its test and its addresses, which all fold away.
     if (count->trips - 1 <= max_unrolled_trips && added <= max_unrolled_size &&
-        budget.spend(added)) {
+        budget.spend(is_tiny ? (added + 3) / 4 : added)) {
       unroll_wholly(graph, loop, *count);
     } else if (is_tiny && count->trips > 2 && budget.spend(*size)) {
       // The exit is taken on an odd trip or on an even one, so one of the two tests goes.

@@ -196,11 +196,19 @@ void Builder::branch(ValueId condition, ir::Edge then, ir::Edge otherwise) {
 
 void Builder::multiway(ValueId value, std::span<const Case> cases, const ir::Edge& otherwise) {
   if (cases.empty()) return jump(otherwise);
-  if (cases.size() >= least_mask_cases && distance(cases.front(), cases.back()) < 64 &&
-      std::ranges::all_of(cases, [&](const Case& other) {
-        return other.edge.target == cases[0].edge.target;
-      }))
-    return test_mask(value, cases, otherwise);
+  const auto is_near = [&](const Case& other) { return distance(cases[0], other) < 64; };
+  const auto is_alike = [&](const Case& other) {
+    return other.edge.target == cases[0].edge.target;
+  };
+  const std::size_t near = std::ranges::partition_point(cases, is_near) - cases.begin();
+  if (near >= least_mask_cases && cases.size() - near < least_table_cases &&
+      std::ranges::all_of(cases.first(near), is_alike)) {
+    if (near == cases.size()) return test_mask(value, cases, otherwise);
+    const ir::BlockId rest = function_.add_block();
+    test_mask(value, cases.first(near), {rest});
+    move_to(rest);
+    return multiway(value, cases.subspan(near), otherwise);
+  }
   if (cases.size() < least_table_cases) {
     const ir::Edge rest = cases.size() == 1 ? otherwise : ir::Edge{function_.add_block()};
     branch(compare_constant(IntCC::Equal, value, cases[0].value), cases[0].edge, rest);
