@@ -58,7 +58,8 @@ class Options(ScratchCase):
             self.assertIn("is refuted", done.stderr)
 
     def test_limits(self) -> None:
-        for option, value, stop in (("--nodes", 1000, "node limit"), ("--memory", 2, "memory limit"),
+        for option, value, stop in (("--nodes", 1000, "node limit"),
+                                    ("--memory", 2, "memory limit"),
                                     ("--seconds", 1, "time limit"),
                                     ("--iterations", 0, "iteration limit")):
             result = saturate(*sums(14).arguments(), option, value)
@@ -70,22 +71,26 @@ class Options(ScratchCase):
 
     def test_sketches(self) -> None:
         term = "(mul $I32 (add _ x y) (lit _ -4))"
-        for sketch, cost in (("?", 14), ("(add _ ? ?)", 23), ("(contains (mul $I32 (lit _ -4) y))", 23),
+        for sketch, cost in (("?", 14), ("(add _ ? ?)", 23),
+                             ("(contains (mul $I32 (lit _ -4) y))", 23),
                              ("(or (add ? ? ?) (mul _ ? (add _ y x)))", 14),
                              ("(typed $I32 (mul _ (lit _ ?) ?))", 14)):
-            self.assertEqual(saturate(KERNELS, "--term", term, "--sketch", sketch)["tree_cost"], cost)
+            result = saturate(KERNELS, "--term", term, "--sketch", sketch)
+            self.assertEqual(result["tree_cost"], cost)
         for sketch in ("(contains z)", "(mul $I64 ? ?)", "(contains (lit _ 4))", "(typed $I64 ?)"):
-            result = saturate(KERNELS, "--term", term, "--sketch", "?", "--sketch", sketch, status=1)
-            self.assertEqual([stage["stop"] for stage in result["stages"]], ["reached", "saturated"])
+            result = saturate(KERNELS, "--term", term, "--sketch", "?", "--sketch", sketch,
+                              status=1)
+            self.assertEqual([stage["stop"] for stage in result["stages"]],
+                             ["reached", "saturated"])
             self.assertIsNone(result["term"])
 
     def test_graphs_can_be_read(self) -> None:
         graph, dot = self.scratch / "g.json", self.scratch / "g.dot"
-        saturate(KERNELS, "--term", "perceptron", "--egraph", graph, "--dot", dot, "--iterations", 5)
+        saturate(KERNELS, "--term", "perceptron", "--egraph", graph, "--dot", dot)
         extracted = json.loads(run(SKERRY, "extract", graph, "--method", "tree", "--json").stdout)
         self.assertEqual(extracted["tree_cost"], 44_140)
-        prove(EXAMPLES / "groups.rules", "--term", "(mul (one) é)", "--term", "é", "--egraph", graph,
-              "--dot", dot)
+        prove(EXAMPLES / "groups.rules", "--term", "(mul (one) é)", "--term", "é",
+              "--egraph", graph, "--dot", dot)
         self.assertEqual(len(set(json.loads(graph.read_text())["root_eclasses"])), 1)
         if shutil.which("dot"):
             self.assertIn(">é<", run("dot", "-Tsvg", dot).stdout)
@@ -131,7 +136,8 @@ class Mistakes(ScratchCase):
                 ("(ruleset s associat)", "did you mean 'associate'"), ("(ruleset s)", "expected"),
                 ("(ruleset s associate) (ruleset s associate)", "defined twice"),
                 ("(term t (one)) (sketch t ?)", "defined twice"), ("(term t one)", "write (one)"),
-                ("(term t (inv t))", "used before"), ("(term a (inv b)) (term b (one))", "used before"),
+                ("(term t (inv t))", "used before"),
+                ("(term a (inv b)) (term b (one))", "used before"),
                 ("(goal g (from (one)))", "a goal is"), ("(goal g (reach ?))", "a goal is"),
                 ("(goal g (from (one)) (cost inv) (reach ?))", "no pure term"),
                 ("(theorem t (equal (one)))", "a theorem is"), ("(sketch s (or))", "at least 1"),
@@ -154,7 +160,8 @@ class Mistakes(ScratchCase):
                 (["saturate", "--goal", "g"], "no goal 'g'"),
                 (["saturate", "--term", "n", "--nodes", "0"], "needs a number"),
                 (["saturate", "--term", "n", "--method", "best"], "tree, dag or exact"),
-                (["saturate", "--term", "n", "--dot", self.scratch / "a.rules"], "not be overwritten"),
+                (["saturate", "--term", "n", "--dot", self.scratch / "a.rules"],
+                 "not be overwritten"),
                 (["saturate", "--term", "n", "--egraph", self.scratch / "no" / "g"], "no/g")):
             copy = self.write("a.rules", KERNELS.read_text())
             self.assertIn(message, run(SKERRY, words[0], copy, *words[1:], status=2).stderr)

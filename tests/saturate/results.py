@@ -133,7 +133,8 @@ class Counts(unittest.TestCase):
     def test_sizes(self) -> None:
         for workload in WORKLOADS:
             result = saturate(*workload.arguments())
-            self.assertEqual((result["nodes"], result["classes"]), (workload.nodes, workload.classes))
+            self.assertEqual((result["nodes"], result["classes"]),
+                             (workload.nodes, workload.classes))
 
     def test_back_off_saturates_to_the_same_graph(self) -> None:
         result = saturate(*WORKLOADS[0].arguments(), "--back-off", 100)
