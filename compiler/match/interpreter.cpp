@@ -240,6 +240,10 @@ std::vector<DatumId> Interpreter::construct(dsl::TermId id, std::vector<DatumId>
   } else if (const auto analysis = analysis_of(program_, term.result);
              analysis && analysis->read == id) {
     values.push_back(fact(*analysis, arguments[0]));
+    if (!values[0]) {
+      throw Mistake{term.name.location, fmt::format("'{}' has no fact for the type of {}",
+                                                    analysis->name, data_.show(arguments[0]))};
+    }
   } else if (term.extern_constructor) {
     for (const std::vector<DatumId>& result : call_extern(id, false, arguments))
       values.push_back(result.at(0));
