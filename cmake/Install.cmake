@@ -24,7 +24,7 @@ install(DIRECTORY runtime/saturate/include/ runtime/tree/include/ TYPE INCLUDE)
 install(DIRECTORY rules/ DESTINATION ${libraries} FILES_MATCHING PATTERN *.rules)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry OPTIONAL)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry)
-install(DIRECTORY examples/ci examples/llvm-plugin examples/midend examples/query
+install(DIRECTORY examples/ci examples/llvm-plugin examples/midend examples/query examples/rise
                   examples/saturation
         DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry/examples PATTERN build EXCLUDE)
 
@@ -39,7 +39,7 @@ install(FILES cmake/SkerryRules.cmake ${PROJECT_BINARY_DIR}/package/SkerryConfig
 
 if(TARGET skerry-cc)
   set_target_properties(skerry-cc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS skerry-cc COMPONENT cc)
+  install(TARGETS skerry-cc skerry-rise COMPONENT cc)
   include(cmake/InstallAegraph.cmake)
 endif()
 

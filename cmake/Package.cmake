@@ -33,6 +33,6 @@ if(TARGET skerry-cc)
   set(CPACK_DEBIAN_CC_PACKAGE_RECOMMENDS "clang-${llvm}, gcc")
 endif()
 set(CPACK_DEBIAN_CC_DESCRIPTION
-    "A compiler from C, LLVM IR and CLIF that is built on proved rules.")
+    "A compiler from C, LLVM IR and CLIF that is built on proved rules, and skerry-rise.")
 
 include(CPack)

@@ -9,6 +9,7 @@
 
 #include "support/diagnostics.hpp"
 #include "support/files.hpp"
+#include "support/integer.hpp"
 
 namespace skerry {
 namespace {
@@ -69,6 +70,19 @@ std::optional<CommandLine::Given> CommandLine::read(std::span<char*> words) cons
   }
   if (given.options.count("file") > 0) given.files = given.options["file"].as<Words>();
   return given;
+}
+
+unsigned option_number(std::string_view option, std::string_view text, unsigned most) {
+  const std::optional<U128> value = parse_digits(text, 10);
+  if (!value || *value == 0 || *value > most) {
+    throw Failure(fmt::format("{} needs a number from 1 to {}, not '{}'", option, most, text));
+  }
+  return static_cast<unsigned>(*value);
+}
+
+void expect_distinct(const std::filesystem::path& input, const std::filesystem::path& output) {
+  if (std::error_code ignored; std::filesystem::equivalent(input, output, ignored))
+    throw Failure(fmt::format("the output would replace the input '{}'", input.string()));
 }
 
 }  // namespace skerry

@@ -3,6 +3,7 @@
 
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/variables_map.hpp>
+#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
@@ -34,5 +35,11 @@ struct CommandLine {
   // Empty if it printed help or the version. Throws `Failure`.
   std::optional<Given> read(std::span<char*> words) const;
 };
+
+// An option's value, from 1 to `most`. Throws `Failure`.
+unsigned option_number(std::string_view option, std::string_view text, unsigned most);
+
+// Throws `Failure` if they are one file.
+void expect_distinct(const std::filesystem::path& input, const std::filesystem::path& output);
 
 }  // namespace skerry

@@ -138,13 +138,7 @@ po::options_description describe(std::string_view command) {
   return options;
 }
 
-unsigned number(std::string_view option, std::string_view text, unsigned most) {
-  const std::optional<U128> value = parse_digits(text, 10);
-  if (!value || *value == 0 || *value > most) {
-    throw Failure(fmt::format("{} needs a number from 1 to {}, not '{}'", option, most, text));
-  }
-  return static_cast<unsigned>(*value);
-}
+constexpr auto number = option_number;
 
 class Given {
  public:
@@ -279,6 +273,7 @@ ExtractArguments extract_options(const Given& given, std::span<const std::filesy
   if (given.has("seconds")) out.seconds = number("--seconds", given.get("seconds"), 1'000'000);
   out.json = given.has("json");
   out.output = given.get("output");
+  expect_distinct(out.file, out.output);
   return out;
 }
 

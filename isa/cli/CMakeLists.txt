@@ -16,3 +16,11 @@ target_compile_definitions(skerry-cc PRIVATE SKERRY_VERSION="${PROJECT_VERSION}"
 target_link_libraries(skerry-cc PRIVATE skerry_aegraph skerry_codegen skerry_import skerry_tools
                                         skerry_llvm_guard skerry_llvm_headers skerry_command_line
                                         skerry_compilation)
+
+target_sources(skerry-cc PRIVATE saturation.cpp saturation_rules.cpp)
+target_link_libraries(skerry-cc PRIVATE skerry_extraction skerry_saturate)
+skerry_add_rules(TARGET skerry-cc FILES association.rules
+                 OUTPUT generated/association.hpp NAMESPACE skerry::association
+                 OPTIONS ${SKERRY_CLIF_BASE})
+# This is the mid-end's whole matcher again, and it is seldom run.
+set_source_files_properties(saturation_rules.cpp PROPERTIES COMPILE_OPTIONS -Og)

@@ -49,6 +49,8 @@ po::options_description describe(std::string_view command) {
         "draw for Graphviz each function with its loops and dominators, or with --dot=aegraph, "
         "each of its e-graphs");
   }
+  add("saturate", "after the mid-end, run equality saturation on each block's pure code");
+  add("saturate-nodes", text("N"), "let it add N nodes to a block's e-graph (default: 1000)");
   add("trace", "print each rewrite, with its number");
   add("fuel", text("N"), "make only the first N rewrites");
   add("target", text("ISA"), fmt::format("one of: {}", target_names()).c_str());
@@ -137,6 +139,14 @@ void read_insight(const po::variables_map& values, Arguments& out) {
     throw Failure("--dot=aegraph, --trace and --fuel need the mid-end, which -O0 turns off");
 }
 
+void read_saturation(const po::variables_map& values, Arguments& out) {
+  const bool has_limit = values.count("saturate-nodes") > 0;
+  if (values.count("saturate") == 0 && !has_limit) return;
+  if (!out.optimise) throw Failure("--saturate needs the mid-end, which -O0 turns off");
+  const std::string limit = has_limit ? get<std::string>(values, "saturate-nodes") : "1000";
+  out.saturation_nodes = option_number("--saturate-nodes", limit, 1'000'000);
+}
+
 void read_options(const po::variables_map& values, Arguments& out) {
   out.output = get<std::string>(values, "output");
   for (const std::string& level : get<Words>(values, "-O")) {
@@ -147,6 +157,7 @@ void read_options(const po::variables_map& values, Arguments& out) {
   out.target = read_target(values);
   read_passes(values, out);
   read_insight(values, out);
+  read_saturation(values, out);
   out.strict = values.count("strict") > 0;
   out.stats = values.count("stats") > 0;
   out.interpret = values.count("interpret") > 0;
@@ -179,11 +190,6 @@ std::string Arguments::kind() const {
 bool Arguments::is_source() const {
   const std::string extension = kind();
   return extension == ".c" || extension == ".ll" || extension == ".bc" || extension == ".clif";
-}
-
-void expect_distinct(const std::filesystem::path& input, const std::filesystem::path& output) {
-  if (std::error_code ignored; std::filesystem::equivalent(input, output, ignored))
-    throw Failure(fmt::format("the output would replace the input '{}'", input.string()));
 }
 
 std::optional<unsigned> values_of_option(const std::string& name) {

@@ -25,6 +25,7 @@ struct Arguments {
   bool dot_aegraph = false;
   bool trace = false;
   std::optional<std::size_t> fuel;
+  std::size_t saturation_nodes = 0;  // For each block, or 0 without --saturate.
   bool strict = false;
   bool stats = false;
   bool interpret = false;
@@ -46,8 +47,5 @@ std::optional<Arguments> parse_arguments(std::span<char*> words);
 std::optional<Arguments> parse_compile_options(std::vector<std::string> words);
 // How many values follow `--NAME`, if that is an option of `compile`.
 std::optional<unsigned> values_of_option(const std::string& name);
-
-// Throws `Failure` if they are one file.
-void expect_distinct(const std::filesystem::path& input, const std::filesystem::path& output);
 
 }  // namespace skerry::cc

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "isa/cli/tools.hpp"
+#include "support/command_line.hpp"
 #include "support/files.hpp"
 
 namespace skerry::cc {

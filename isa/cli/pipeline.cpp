@@ -4,6 +4,7 @@
 
 #include "isa/cli/inlining.hpp"
 #include "isa/cli/observer.hpp"
+#include "isa/cli/saturation.hpp"
 #include "isa/cli/tools.hpp"
 #include "isa/cli/user_rules.hpp"
 #include "isa/llvm/codegen.hpp"
@@ -27,6 +28,9 @@ void run_mid_end(const Arguments& arguments, Program& program) {
   if (arguments.stats && arguments.command == "opt") program.profile = observer.statistics();
   program.drawings = observer.drawings();
   for (const ir::Function& function : program.functions) ir::expect_valid(function, "the mid-end");
+  if (arguments.saturation_nodes == 0) return;
+  program.profile += saturate_blocks(program.functions, pipeline.aegraph.machine.costs,
+                                     arguments.saturation_nodes);
 }
 
 std::vector<isa::MachineFunction> run_back_end(const Arguments& arguments, Program& program) {

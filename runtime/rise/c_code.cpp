@@ -180,6 +180,10 @@ class Writer {
     return count;
   }
 
+  std::string unrolling(TypeId array) const {
+    return fmt::format("GCC unroll {}", std::min(length(array), max_in_registers));
+  }
+
   void line(std::string_view text) {
     text_ += fmt::format("{:{}}{}\n", "", 2 * blocks_.size(), text);
   }
@@ -246,7 +250,12 @@ class Writer {
       store(value->pair[0], into->pair[0], type.first);
       return store(value->pair[1], into->pair[1], type.second);
     }
-    loop(length(id), type.kind == Kind::Vector ? "omp simd" : "",
+    // A short copy that is left as a loop becomes a `memcpy`, which keeps sums out of registers.
+    const bool is_short = numbers_in(id) <= max_in_registers;
+    loop(length(id),
+         type.kind == Kind::Vector ? "omp simd"
+         : is_short                ? unrolling(id)
+                                   : "",
          [&](const Index& i) { store(value->at(i), into->at(i), type.second); });
   }
 
@@ -392,19 +401,18 @@ class Writer {
     }
     Value sum = memory(old, type, {});
     store(given[1], sum, type);
-    const std::string unrolling =
-        fmt::format("GCC unroll {}", std::min<std::uint64_t>(length(array), 64));
-    loop(length(array), term.opcode == Opcode::fold_unroll ? unrolling : "", [&](const Index& i) {
-      store(given[0]->call(sum)->call(given[2]->at(i)), memory(next, type, {}), type);
-      if (!swaps) return store(memory(next, type, {}), sum, type);
-      line(fmt::format("{{ float* spare = {0}; {0} = {1}; {1} = spare; }}", old, next));
-    });
+    loop(length(array), term.opcode == Opcode::fold_unroll ? unrolling(array) : "",
+         [&](const Index& i) {
+           store(given[0]->call(sum)->call(given[2]->at(i)), memory(next, type, {}), type);
+           if (!swaps) return store(memory(next, type, {}), sum, type);
+           line(fmt::format("{{ float* spare = {0}; {0} = {1}; {1} = spare; }}", old, next));
+         });
     return sum;
   }
 
   Value run(const Term& term, TypeId type, const std::vector<Value>& given) {
-    const Value a = given.front();
-    const Value b = given.back();
+    const Value& a = given.front();
+    const Value& b = given.back();
     switch (term.opcode) {
       using enum Opcode;
       case add: return arithmetic('+', a, b);

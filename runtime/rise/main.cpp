@@ -8,7 +8,6 @@
 #include "runtime/rise/search.hpp"
 #include "support/command_line.hpp"
 #include "support/files.hpp"
-#include "support/integer.hpp"
 #include "support/threads.hpp"
 
 namespace skerry::rise {
@@ -43,17 +42,11 @@ po::options_description describe(std::string_view command) {
   return options;
 }
 
-unsigned number(std::string_view option, std::string_view text, unsigned most) {
-  const std::optional<U128> value = parse_digits(text, 10);
-  if (!value || *value == 0 || *value > most)
-    throw Failure(fmt::format("--{} needs a number from 1 to {}, not '{}'", option, most, text));
-  return static_cast<unsigned>(*value);
-}
-
 class Session {
  public:
   explicit Session(CommandLine::Given given) : given_(std::move(given)) {
     if (given_.files.size() != 1) throw Failure(fmt::format("{} needs one file", given_.command));
+    if (has("output")) expect_distinct(given_.files[0], text("output"));
     options_.limits.nodes = option("nodes", 1'000'000, 1'000'000'000);
     options_.limits.seconds = option("seconds", 60, 1'000'000);
     options_.max_size = option("max-size", options_.max_size, 10'000);
@@ -88,7 +81,7 @@ class Session {
   bool has(const char* name) const { return given_.options.count(name) > 0; }
   std::string text(const char* name) const { return given_.options[name].as<std::string>(); }
   unsigned option(const char* name, unsigned fallback, unsigned most) const {
-    return has(name) ? number(name, text(name), most) : fallback;
+    return has(name) ? option_number(fmt::format("--{}", name), text(name), most) : fallback;
   }
 
   static std::string size_text(const saturate::Report& report) {
@@ -114,7 +107,8 @@ class Session {
       const auto symbol = std::ranges::find(terms_.symbols, word.substr(0, sign));
       if (sign == std::string::npos || symbol == terms_.symbols.end())
         throw Failure(fmt::format("--size needs NAME=N for a size of the file, not '{}'", word));
-      out[symbol - terms_.symbols.begin()] = number("size", word.substr(sign + 1), 1U << 30);
+      out[symbol - terms_.symbols.begin()] =
+          option_number("--size", word.substr(sign + 1), 1U << 30);
     }
     terms_.each_length(program, [&](TypeId id) {
       for (std::size_t i = 0; i < terms_.symbols.size(); ++i) {
@@ -140,9 +134,12 @@ class Session {
         uses_[name].too_large += uses.too_large;
       }
       if (!outcome.program) {
-        throw Mistake{stage.location,
-                      fmt::format("the goal '{}' did not reach this sketch: {} after {}", goal.name,
-                                  name_of(outcome.report.stop), size_text(outcome.report))};
+        const char* hint =
+            outcome.has_dropped ? "; --max-size or --max-rank dropped some rewrites" : "";
+        throw Mistake{
+            stage.location,
+            fmt::format("the goal '{}' did not reach this sketch: {} after {}{}", goal.name,
+                        name_of(outcome.report.stop), size_text(outcome.report), hint)};
       }
       program = normal(outcome.program, stage.location);
       write_error(fmt::format("{}: {}: reached in {}; size {}\n", goal.name, stage.name,

@@ -30,7 +30,8 @@ class StageSearch final : public Context {
     const saturate::Outcome outcome =
         reach(graph_, root_, sketch_of(stage.sketch), matcher,
               {.limits = options_.limits, .rules = stage.rules, .progress = options_.progress});
-    return {outcome.report, outcome.found ? term_of(outcome.found->term) : TermId(), uses_};
+    return {outcome.report, outcome.found ? term_of(outcome.found->term) : TermId(), uses_,
+            has_dropped_};
   }
 
   bool admits(const language::RuleInfo& rule, bool is_equality) override {
@@ -47,6 +48,8 @@ class StageSearch final : public Context {
       const ClassId added = add(right.term);
       if (graph_.find(added) != graph_.find(matched_)) note_use(right.term);
       graph_.merge(matched_, added);
+    } else if (right.term) {
+      has_dropped_ = true;
     }
     return search_->goes_on();
   }
@@ -144,6 +147,7 @@ class StageSearch final : public Context {
   ClassId root_{};
   Store<TermId, std::optional<ClassId>> classes_;
   std::map<std::string_view, RuleUses> uses_;
+  bool has_dropped_ = false;
 
   // Of the current iteration.
   std::optional<saturate::Extractor> extractor_;

@@ -35,6 +35,7 @@ struct StageOutcome {
   saturate::Report report;
   TermId program;  // The smallest that fits, or none.
   std::map<std::string_view, RuleUses> uses;
+  bool has_dropped = false;  // Some rewrite, for its rank or size.
 };
 
 // Throws `WrongRule`.

@@ -42,10 +42,19 @@ class SharingSearch {
 
   Choice run() {
     for (unsigned sweep = 0; sweep < max_sweeps && work_ < max_work; ++sweep) {
-      // Each round starts hot and ends by taking only what is no worse.
-      const double heat = 1 - (sweep % round_length + 1) / double{round_length - 2};
+      // Each round starts hot and ends by taking only what is no worse. Costs may be of many
+      // scales, so the later rounds start from the dearest node, not the median.
+      const double heat = std::max(0.0, 1 - sweep % round_length / double{round_length - 3});
+      const double rank = sweep < max_sweeps / 2 ? 0.5 : std::sqrt(heat);
       choose_unused_again(heat > 0);
-      if (!try_each_move(std::max(heat, 0.0))) break;
+      const double temperature = heat * cost_at(rank);
+      bool has_moves = false;
+      for (const FlatClassId id : choice_.ids()) {
+        if (uses_[id] == 0 || candidates_.of(id).size() == 1) continue;
+        has_moves = true;
+        try_moves(id, temperature);
+      }
+      if (!has_moves) break;
       if (cost_ >= best_cost_) continue;
       best_ = choice_;
       best_cost_ = cost_;
@@ -109,40 +118,35 @@ class SharingSearch {
     choice_ = candidates_.cheapest_trees(price).choice;
   }
 
-  // A cost that is typical of the nodes in use, whatever their scale.
-  double typical_cost() {
+  // A quantile, from 0 to 1, of the costs of the nodes in use.
+  double cost_at(double rank) {
     std::vector<double> costs;
     for (const FlatClassId id : choice_.ids()) {
       if (uses_[id] > 0 && graph_.nodes[choice_[id]].cost != 0)
         costs.push_back(std::abs(graph_.nodes[choice_[id]].cost));
     }
     if (costs.empty()) return 0;
-    const auto middle = costs.begin() + std::ssize(costs) / 2;
+    const auto middle = costs.begin() + std::lround(rank * static_cast<double>(costs.size() - 1));
     std::ranges::nth_element(costs, middle);
     return *middle;
   }
 
-  // Returns whether there was any move to try.
-  bool try_each_move(double heat) {
-    const double temperature = heat * typical_cost();
-    bool has_moves = false;
-    for (const FlatClassId id : choice_.ids()) {
-      if (uses_[id] == 0) continue;
-      for (const FlatNodeId node : candidates_.of(id)) {
-        if (node == choice_[id] || work_ >= max_work) continue;
-        has_moves = true;
-        if (closes_cycle(node)) continue;
-        const double difference = replace_uses(choice_[id], node);
-        if (difference < -temperature * std::log(uniform()) ||
-            (difference == 0 && uniform() < 0.5)) {
-          choice_[id] = node;
-          cost_ += difference;
-        } else {
-          replace_uses(node, choice_[id]);
-        }
+  // A step uphill ends the class's turn, so that others can gain from it before it is undone.
+  void try_moves(FlatClassId id, double temperature) {
+    const auto nodes = candidates_.of(id);
+    const std::size_t start = random_();
+    for (std::size_t i = 0; i < nodes.size() && work_ < max_work; ++i) {
+      const FlatNodeId node = nodes[(start + i) % nodes.size()];
+      if (node == choice_[id] || closes_cycle(node)) continue;
+      const double difference = replace_uses(choice_[id], node);
+      if (difference == 0 ? uniform() < 0.5 : difference > -temperature * std::log(uniform())) {
+        replace_uses(node, choice_[id]);
+        continue;
       }
+      choice_[id] = node;
+      cost_ += difference;
+      if (difference > 0) return;
     }
-    return has_moves;
   }
 
   const Candidates& candidates_;

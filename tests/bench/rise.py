@@ -19,14 +19,14 @@ def main() -> int:
         timings = compare({goal: emit(goal, sizes) for goal in GOALS}, sizes, Path(folder), FLAGS)
     plain = timings["plain"]
     print(f"the plain product, with {' '.join(FLAGS)}: {plain.cpu:.3f} s")
-    print("goal           guides  search s     MB   run CPU s   wall s  speed-up (wall)")
+    print("goal           guides  search s     MB   run CPU s   wall s  speed-up (CPU)")
     for goal in GOALS:
         *stages, usage = run("time", "-f", "%U %S %M", SKERRY_RISE, "search", MATMUL,
                              "--goal", goal).stderr.splitlines()
         user, system, kilobytes = map(float, usage.split())
         timing = timings[goal]
         print(f"{goal:14} {len(stages) - 1:6} {user + system:9.2f} {kilobytes / 1024:6.0f} "
-              f"{timing.cpu:11.3f} {timing.wall:8.3f} {plain.wall / timing.wall:9.1f}"
+              f"{timing.cpu:11.3f} {timing.wall:8.3f} {plain.cpu / timing.cpu:9.1f}"
               + " WRONG" * (timing.wrong > 0))
     return int(any(timing.wrong for timing in timings.values()))
 

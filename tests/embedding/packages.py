@@ -46,7 +46,8 @@ class Packages(ScratchCase):
             opened.extractall(self.scratch / "out")
         [top] = (self.scratch / "out").iterdir()
         prefix = top.rename(self.scratch / "déplacé ici")
-        self.check_contents(prefix, *(["bin/skerry-cc"] if SKERRY_CC.exists() else []))
+        others = ["bin/skerry-cc", "bin/skerry-rise"] if SKERRY_CC.exists() else []
+        self.check_contents(prefix, *others)
         (self.scratch / "link").symlink_to(prefix / "bin" / "skerry")
         run(self.scratch / "link", "check", self.scratch / "a.rules")
 

@@ -59,6 +59,14 @@ class Extract(ScratchCase):
                              (min(cost for _, cost in found), True), graph)
         self.assertTrue(45 < finite < 90, finite)
 
+    def test_two_classes_switch_together_among_cheap_nodes(self) -> None:
+        leaves = {f"v{i}": (f"leaf{i}", 1, []) for i in range(9)}
+        graph = graph_of(["top"], pair=("top", 1, ["x", "y", *leaves]), x=("left", 96, []),
+                         y=("right", 96, []), f=("left", 8, ["s"]), g=("right", 8, ["s"]),
+                         s=("shared", 128, []), **leaves)
+        path = self.write("graph.json", json.dumps(graph))
+        self.assertEqual(extract(path, "dag")["dag_cost"], 154)
+
     def test_the_check_sees_a_cycle(self) -> None:
         with self.assertRaises(CycleError):
             costs(graph_of(["a"], f=("a", 1, ["g"]), g=("b", 1, ["f"])), {"a": "f", "b": "g"})
@@ -109,14 +117,14 @@ class Extract(ScratchCase):
                 path = self.write("bad.json", text.replace("¶", ""))
                 before = text[:text.index("¶")].split("\n")
                 done = run(SKERRY, "extract", path, "-o", self.scratch / "out", status=1)
-                self.assertRegex(done.stderr,
-                                 f"bad.json:{len(before)}:{len(before[-1]) + 1}: error: .*{message}")
+                place = f"bad.json:{len(before)}:{len(before[-1]) + 1}"
+                self.assertRegex(done.stderr, f"{place}: error: .*{message}")
                 self.assertFalse(done.stdout or (self.scratch / "out").exists())
 
     def test_wrong_usage(self) -> None:
         path = self.write("graph.json", json.dumps(SHARING))
         for words in ([], [path, path], [path, "--method", "best"], [path, "--seconds", "0"],
-                      [self.scratch / "absent.json"]):
+                      [self.scratch / "absent.json"], [path, "-o", path]):
             run(SKERRY, "extract", *words, status=2)
 
 

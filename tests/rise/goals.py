@@ -10,7 +10,8 @@ from harness import BUILD, SKERRY, SOURCE, ScratchCase, run
 from kernels import CC, GOALS, MATMUL, SKERRY_RISE, compare, emit
 
 LAWS = Path(__file__).with_name("laws.rise")
-GIVEN = "(lam (f (fn f32 f32 f32)) (lam (x (array m (array n f32))) (lam (z f32) (lam (w f32) {}))))"
+GIVEN = ("(lam (f (fn f32 f32 f32)) (lam (x (array m (array n f32))) "
+         "(lam (z f32) (lam (w f32) {}))))")
 
 
 class Products(ScratchCase):
@@ -35,11 +36,13 @@ class Products(ScratchCase):
         self.assertEqual([name for name, timing in timings.items() if timing.wrong], ["planted"])
 
     def test_a_goal_that_is_not_reached_says_why(self) -> None:
-        text = MATMUL.read_text() + "(goal bare product (stage none () (contains zip) ) rows_inside)"
+        text = MATMUL.read_text() + "(goal bare product (stage none () _) rows_inside)"
         self.assertRegex(run(SKERRY_RISE, "search", self.write("bare.rise", text), "--goal", "bare",
                              status=1).stderr, r"bare.rise:\d+:\d+: error: .*sketch: saturated")
         self.assertIn("node limit", run(SKERRY_RISE, "search", MATMUL, "--goal", "blocking",
                                         "--nodes", 500, status=1).stderr)
+        self.assertIn("--max-size", run(SKERRY_RISE, "search", MATMUL, "--goal", "blocking",
+                                        "--max-size", 50, status=1).stderr)
 
     def test_sizes_must_divide(self) -> None:
         out = self.scratch / "out.c"
@@ -51,7 +54,8 @@ class Products(ScratchCase):
 
 class Rules(ScratchCase):
     def test_every_rule_is_assumed_and_tested(self) -> None:
-        report = json.loads(run(SKERRY, "verify", SOURCE / "rules/rise/rise.rules", "--json").stdout)
+        rules = SOURCE / "rules" / "rise" / "rise.rules"
+        report = json.loads(run(SKERRY, "verify", rules, "--json").stdout)
         states = [rule["state"] for rule in report["rules"] if not rule["helper"]]
         self.assertEqual(set(states), {"assumed"})
         self.assertIn(f"{len(states)} assumed rules: {len(states)} tested, 0 not",
@@ -70,7 +74,8 @@ class Rules(ScratchCase):
                 ("blocked_reduce", "(map (reduce add z) x)", "fold"),
                 ("fold_map_fission", "(map (fold (lam a (lam y (f a (f y a)))) z) x)",
                  "(fold _ _ (map _ _))"),
-                ("vectorize vectorize_map", "(map (lam y (add y z)) (join x))", "(as_scalar (map _ _))")]:
+                ("vectorize vectorize_map", "(map (lam y (add y z)) (join x))",
+                 "(as_scalar (map _ _))")]:
             path = self.write("goal.rise", f"(goal g {GIVEN.format(body)} "
                                            f"(stage s ({rule}) (contains {sketch})))")
             self.assertIn("saturated", run(SKERRY_RISE, "test", path, status=1).stderr)
@@ -108,7 +113,8 @@ class OtherPrograms(ScratchCase):
             with self.subTest(body):
                 path = self.write("goal.rise", f"(goal g (lam (x (array 4 (array 6 f32))) {body}))")
                 library = self.scratch / f"kernel{i}.so"
-                run(CC, "-shared", "-fPIC", self.write("kernel.c", emit("g", {}, path)), "-o", library)
+                source = self.write("kernel.c", emit("g", {}, path))
+                run(CC, "-shared", "-fPIC", source, "-o", library)
                 out = (ctypes.c_float * len(expected))()
                 ctypes.CDLL(library).kernel(out, (ctypes.c_float * 24)(*flat))
                 self.assertEqual(list(out), expected)
@@ -120,7 +126,7 @@ class OtherPrograms(ScratchCase):
                 ("¶", "there is no goal"),
                 ("¶(gaol g 1)", "expected (define"),
                 ("(goal g (lam (x f32) (¶tranpose x)))", "did you mean 'transpose'"),
-                ("(goal g (lam (x f32) (transpose ¶x)))", "expected (array _ (array _ _)), found f32"),
+                ("(goal g (lam (x f32) (transpose ¶x)))", "(array _ (array _ _)), found f32"),
                 ("(goal g (lam (x (array 6 f32)) (¶split 4 x)))", "does not divide"),
                 ("(goal g (lam (x (array 6 f32)) (split ¶0 x)))", "expected a whole number"),
                 ("(goal g (lam (x (array 6 f32)) (¶add x x)))", "expected f32 or a vector"),
