@@ -37,6 +37,10 @@ class PublicClif(ScratchCase):
     def test_i128_interpreted_after_the_mid_end(self):
         self.check_run_lines("i128", "--interpret")
 
+    def test_interpreted_after_saturation(self):
+        for folder in ("scalar", "i128"):
+            self.check_run_lines(folder, "--interpret", "--passes", "tidy", "--saturate")
+
     def test_in_machine_code(self):
         """All the files make one program, so that each instruction set links only twice."""
         texts = []
