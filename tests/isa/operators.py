@@ -1,13 +1,15 @@
 """Runs each operator, at each type and in each form that has a rule, as machine code and in the
-interpreter. A proof trusts each instruction and the library; this does not. The arguments are flags
-for skerry-cc."""
+interpreter. A proof trusts each instruction and the library; this does not. The arguments are the
+instruction set, and any further flags for skerry-cc."""
 
 import itertools
 import random
 import struct
 import sys
 import unittest
+from collections import Counter
 
+import isas
 from harness import SKERRY_CC, ScratchCase, run
 
 INTEGERS = ["i8", "i16", "i32", "i64"]
@@ -15,7 +17,8 @@ FLOATS = ["f32", "f64"]
 INTEGER_CONDITIONS = "eq ne slt sge sgt sle ult uge ugt ule".split()
 FLOAT_CONDITIONS = "ord uno eq ne one ueq lt le gt ge ult ule ugt uge".split()
 CALLS = 14
-FLAGS = sys.argv[1:]
+ISA = sys.argv[1]
+FLAGS = [f"--target={ISA}", *sys.argv[2:]]
 
 
 def width(ty):
@@ -305,23 +308,32 @@ class Operators(ScratchCase):
     def test_processor_agrees_with_interpreter(self):
         generator = random.Random(1)
         texts = [f.text(f"f{i}", generator) for i, f in enumerate(all_functions())]
-        owners = [text for text in texts for line in text if line.startswith(";")]
-        path = self.write("operators.clif", "".join(f"{line}\n" for text in texts for line in text))
+        calls = [(i, line) for i, text in enumerate(texts) for line in text if line.startswith(";")]
+        bodies = ["".join(f"{line}\n" for line in text if not line.startswith(";"))
+                  for text in texts]
 
         def outcomes(*options):
+            path = self.write("operators.clif",
+                              "".join(bodies) + "".join(f"{line}\n" for _, line in calls))
             done = run(SKERRY_CC, "run", path, "--strict", *FLAGS, *options)
             lines = done.stdout.splitlines()[:-1]
-            self.assertEqual(len(lines), len(owners))
+            self.assertEqual(len(lines), len(calls))
             return lines
 
-        expected = outcomes("--interpret", "-O0")
+        # A trap starts the program again, which is slow under an emulator.
+        most_traps = 1 if isas.emulator(ISA) else 100
+        traps, kept = Counter(), []
+        for call, outcome in zip(calls, outcomes("--interpret", "-O0")):
+            traps[call[0]] += outcome.endswith("-> trap")
+            if not outcome.endswith("-> trap") or traps[call[0]] <= most_traps:
+                kept.append((call, outcome))
+        calls, expected = zip(*kept)
         self.assertEqual({line.endswith("-> trap") for line in expected}, {False, True})
         print(f"{len(texts)} functions, {len(expected)} calls")
         for level in ("-O0", "-O2"):
-            for native, interpreted, text in zip(outcomes(level), expected, owners):
+            for native, interpreted, (i, _) in zip(outcomes(level), expected, calls):
                 if native != interpreted:
-                    body = "\n".join(line for line in text if not line.startswith(";"))
-                    self.fail(f"at {level}, {native}, but interpreted, {interpreted}\n{body}")
+                    self.fail(f"at {level}, {native}, but interpreted, {interpreted}\n{bodies[i]}")
 
 
 if __name__ == "__main__":
