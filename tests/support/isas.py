@@ -1,4 +1,4 @@
-"""The instruction sets that skerry-cc was built with, and the tools that link and run their code."""
+"""The instruction sets of this skerry-cc, and the tools that link and run their code."""
 
 import functools
 import re

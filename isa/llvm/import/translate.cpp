@@ -201,12 +201,15 @@ class Translator {
 
   void describe(llvm::Type* type, llvm::AttributeSet attributes,
                 std::vector<ir::AbiParameter>& list) const {
-    for (const auto kind : {Attribute::InReg, Attribute::Nest, Attribute::InAlloca,
-                            Attribute::Preallocated, Attribute::SwiftSelf, Attribute::SwiftAsync,
-                            Attribute::SwiftError, Attribute::StackAlignment}) {
+    for (const auto kind :
+         {Attribute::InReg, Attribute::Nest, Attribute::InAlloca, Attribute::Preallocated,
+          Attribute::SwiftSelf, Attribute::SwiftAsync, Attribute::SwiftError}) {
       if (attributes.hasAttribute(kind))
         refuse(fmt::format("it passes a value as {}", Attribute::getNameFromAttrKind(kind).str()));
     }
+    // Every argument on the stack is aligned to 8 anyway.
+    if (attributes.getStackAlignment().valueOrOne() > 8)
+      refuse("it passes a struct by value that is aligned to more than 8 bytes");
     const std::size_t first = list.size();
     for (const Member& member : members(type)) {
       using enum ir::AbiParameter::Extension;

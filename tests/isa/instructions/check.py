@@ -1,4 +1,4 @@
-"""Every instruction of every instruction set does what its meaning says; a wrong meaning is caught."""
+"""Each instruction does what its meaning says, on every instruction set. A wrong meaning is caught."""
 
 import unittest
 
@@ -51,11 +51,11 @@ class Instructions(ScratchCase):
 
     def test_a_wrong_meaning_is_caught(self) -> None:
         for isa in isas.built():
-            for operator, complaint in PLANTED[isa]:
+            for operator, complaint in PLANTED.get(isa, []):
                 with self.subTest(operator):
                     probes = SOURCE / "isa" / isa / "probe.rules"
                     rules = self.write("planted.rules", f'(import "{probes}")\n{operator}\n')
-                    report = run(INSTRUCTIONS, isa, rules, 64, "planted", status=1).stdout
+                    report = run(INSTRUCTIONS, isa, rules, 24, "planted", status=1).stdout
                     self.assertIn(complaint, report)
                     self.assertRegex(report, r"^(wrong|not run): planted")
 

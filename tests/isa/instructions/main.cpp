@@ -183,7 +183,7 @@ class Examination {
         "the linker",
         cc::execute({cc::linker(target_), "-O1", "-no-pie", "-o", path("harness"),
                      fmt::format("-Wl,--section-start=.arena={:#x}", unsigned{ARENA_ADDRESS}),
-                     SKERRY_SOURCE "/tests/isa/instructions/harness.c", path("table.s"),
+                     fs::path(SKERRY_SOURCE) / "tests/isa/instructions/harness.c", path("table.s"),
                      path("probes.o"), "-lm"}));
     expect_success("the harness", cc::execute_on(target_, {path("harness"), path("records")}));
     std::vector<Record> results(records_.size());
@@ -219,7 +219,7 @@ int run(std::span<char*> words) {
   if (diagnostics.has_errors()) throw Failure(diagnostics.render(program.sources));
   const semantics::Meanings meanings(program, diagnostics);
   if (diagnostics.has_errors()) throw Failure(diagnostics.render(program.sources));
-  Examination examination(target, program, meanings, words.size() > 2 ? std::stoul(words[2]) : 8);
+  Examination examination(target, program, meanings, words.size() > 2 ? std::stoul(words[2]) : 24);
   return examination.run(words.subspan(std::min<std::size_t>(words.size(), 3))) ? 0 : 1;
 }
 

@@ -31,6 +31,13 @@ Wide draw(Dice& dice, unsigned width) {
   return value & bits::ones<Wide>(width);
 }
 
+// The few numbers at which most exceptions lie, so that each pair of them soon turns up.
+Wide draw_corner(Dice& dice, unsigned width) {
+  const Wide least = Wide(1) << (width - 1);
+  const std::array corners = {Wide(0), Wide(1), ~Wide(), ~(least - 1), least - 1};
+  return corners[dice.below(corners.size())] & bits::ones<Wide>(64);
+}
+
 Wide read(const unsigned char* bytes, unsigned width) {
   Wide value;
   for (unsigned i = width / 8; i-- > 0;) value = value << 8 | Wide(bytes[i]);
@@ -52,7 +59,7 @@ Trial::Trial(const dsl::Program& program, const Probes& probes, const Meaning& t
              std::span<const Meaning* const> modes)
     : program_(program), probes_(probes), path_(program, graph_), requirement_(graph_.truth(true)) {
   std::vector<Step::Source> operands = add_operands(tested, modes);
-  if (probes.set_flags != nullptr) add_step(*probes.set_flags, {add_input()});
+  if (probes.set_flags != nullptr) add_step(*probes.set_flags, {add_input(0)});
   tested_ = add_step(tested, std::move(operands));
   behaviour_ = path_.behaviour(Side::Right);
   can_go_on_ = std::ranges::none_of(tested.events, [&](const semantics::Event& event) {
@@ -83,7 +90,7 @@ std::vector<Step::Source> Trial::add_operands(const Meaning& meaning,
     if (parameter.kind != Parameter::Kind::Operand) continue;
     if (const auto found = probes_.in.find(meaning.type(*parameter.type));
         found != probes_.in.end()) {
-      sources.push_back({add_step(*found->second, {add_input()})});
+      sources.push_back({add_step(*found->second, {add_input(width(found->first))})});
       continue;
     }
     const Meaning& mode = *modes.front();
@@ -94,7 +101,8 @@ std::vector<Step::Source> Trial::add_operands(const Meaning& meaning,
   return sources;
 }
 
-Step::Source Trial::add_input() {
+Step::Source Trial::add_input(unsigned used_width) {
+  input_widths_.push_back(used_width);
   inputs_.push_back(path_.fresh(Origin::Other, 64));
   return {.index = static_cast<unsigned>(inputs_.size() - 1)};
 }
@@ -210,8 +218,13 @@ std::optional<Record> Trial::draw_operands(Dice& dice, const Assignment& immedia
   for (unsigned i = 0; i < tries; ++i) {
     // An operand is often just what it is compared with, or next to it.
     std::vector<ExprId> earlier = drawn_;
-    for (const ExprId input : inputs_) {
-      values[input] = draw(dice, 64);
+    const std::uint64_t kind = dice.below(8);
+    for (std::size_t j = 0; j < inputs_.size(); ++j) {
+      const ExprId input = inputs_[j];
+      // An instruction may see only the low word of its register.
+      const unsigned width = kind == 0 ? std::min(input_widths_[j], 32U) : input_widths_[j];
+      values[input] = kind < 3 && width != 0 ? draw_corner(dice, width) : draw(dice, 64);
+      if (kind >= 6 && width != 0) values[input] = draw(dice, width);
       if (!earlier.empty() && dice.below(5) == 0) {
         const std::uint64_t other = low_word(values[earlier[dice.below(earlier.size())]]);
         values[input] = other + dice.below(3) - 1;

@@ -86,7 +86,7 @@ class Trial {
   std::vector<Step::Source> add_operands(const Meaning& meaning,
                                          std::span<const Meaning* const>& modes);
   semantics::Value add_immediate(const Meaning& meaning, unsigned parameter);
-  Step::Source add_input();
+  Step::Source add_input(unsigned used_width);
   void add_output(std::string name, const Meaning& probe, std::vector<Step::Source> operands);
 
   Wide value_of(ExprId root, const Assignment& values);
@@ -111,7 +111,8 @@ class Trial {
   bool can_go_on_ = true;
 
   std::vector<ExprId> inputs_;
-  std::vector<ExprId> drawn_;  // The immediates that are not addresses.
+  std::vector<unsigned> input_widths_;  // Of the register that each fills; 0 for the flags.
+  std::vector<ExprId> drawn_;           // The immediates that are not addresses.
   std::map<ExprId, unsigned> limits_;
   std::vector<ExprId> labels_;
   std::vector<ExprId> anchors_;
