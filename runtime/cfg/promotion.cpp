@@ -29,9 +29,11 @@ Type integer_of(std::int64_t bits) {
   return Type::None;
 }
 
+// An address in a slot, or with no slot perhaps a constant.
 struct Place {
   SlotId slot;
   std::int64_t offset = 0;
+  bool is_constant = false;
 };
 
 struct Access {
@@ -88,12 +90,22 @@ class Survey {
   }
 
   bool displaces(ValueId sum, ValueId address, ValueId distance) {
-    if (!places_[address].slot) return false;
-    const std::optional<U128> known = Constants(graph_).value_of(distance);
-    if (!known) return false;
-    const auto offset = static_cast<std::int64_t>(*known);
+    if (!places_[address].slot || !places_[distance].is_constant) return false;
+    const std::int64_t offset = places_[distance].offset;
     if (offset != static_cast<std::int32_t>(offset)) return false;
     places_[sum] = {places_[address].slot, places_[address].offset + offset};
+    return true;
+  }
+
+  // The counter of a loop that has just been unrolled is a long chain of sums.
+  bool folds(ValueId id, std::span<const ValueId> operands) {
+    if (operands.empty() || operands.size() > 2 || function_.type(id) == Type::I128 ||
+        !places_[operands.front()].is_constant || !places_[operands.back()].is_constant)
+      return false;
+    const std::array<U128, 2> known = {static_cast<std::uint64_t>(places_[operands.front()].offset),
+                                       static_cast<std::uint64_t>(places_[operands.back()].offset)};
+    if (const auto result = fold(function_, id, std::span(known).first(operands.size())))
+      places_[id] = {SlotId(), static_cast<std::int64_t>(*result), true};
     return true;
   }
 
@@ -101,7 +113,10 @@ class Survey {
     const ir::Node& node = function_[id];
     std::span<const ValueId> operands = function_.operands(id);
     const auto offset = static_cast<std::int32_t>(node.immediates[1]);
-    if (node.opcode == Opcode::stack_addr) {
+    if (folds(id, operands)) return;
+    if (node.opcode == Opcode::iconst) {
+      places_[id] = {SlotId(), static_cast<std::int64_t>(node.immediates[0]), true};
+    } else if (node.opcode == Opcode::stack_addr) {
       places_[id] = {SlotId(node.immediates[0]), offset};
     } else if (node.opcode == Opcode::iadd) {
       if (displaces(id, operands[0], operands[1]) || displaces(id, operands[1], operands[0]))

@@ -55,7 +55,9 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=500, help="the programs to judge")
     parser.add_argument("--target", action="append", help="by default, each that is built")
     parser.add_argument("--levels", default="0,2", help="of optimisation")
+    parser.add_argument("--functions", type=int, default=10, help="the most in a program")
     options = parser.parse_args()
+    csmith = ["csmith", "--max-funcs", options.functions, "--seed"]
     counts: dict[str, Counter[str]] = {isa: Counter() for isa in options.target or isas.built()}
     for seed in itertools.count(options.first):
         wanting = [isa for isa, tally in counts.items()
@@ -64,13 +66,13 @@ def main() -> int:
             break
         with tempfile.TemporaryDirectory(prefix="skerry-csmith-") as folder:
             source = Path(folder) / f"seed{seed}.c"
-            source.write_text(run("csmith", "--seed", seed, cwd=folder).stdout)
+            source.write_text(run(*csmith, seed, cwd=folder).stdout)
             for isa in wanting:
                 try:
                     if not check(isa, source, options.levels.split(","), counts[isa]):
                         counts[isa]["skipped"] += 1
                 except (AssertionError, subprocess.TimeoutExpired) as failure:
-                    print(f"csmith --seed {seed}, {isa}: {failure}", flush=True)
+                    print(*csmith, f"{seed}, {isa}: {failure}", flush=True)
                     counts[isa]["failed"] += 1
     for isa, tally in counts.items():
         print(f"{isa}: {tally['passed']} passed, {tally['failed']} failed, {tally['skipped']}",
