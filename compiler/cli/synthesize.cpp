@@ -53,7 +53,8 @@ class Command {
  private:
   std::set<OperatorId> operators_named(std::string_view list) const;
   bool allows(OperatorId id) const {
-    return (allowed_.empty() || allowed_.contains(id)) && !forbidden_.contains(id);
+    const bool is_constant = program_.operators[id].count(synth::Parameter::Kind::Operand) == 0;
+    return (allowed_.empty() || allowed_.contains(id) || is_constant) && !forbidden_.contains(id);
   }
   std::vector<dsl::IrId> irs_with_operators() const;
   std::vector<TypeId> named_types() const;
@@ -88,11 +89,16 @@ Command::Command(const Arguments& arguments, Compilation& compilation)
                given_.widest,   Progress()},
       allowed_(operators_named(given_.operators)),
       forbidden_(operators_named(given_.without)) {
+  project_.prefix = given_.task == "mine" ? "mined_" : given_.task == "lowering" ? "lower_" : "";
   const auto ir_of = [&](OperatorId id) { return program_.operators[id].ir; };
   if (std::ranges::any_of(allowed_,
                           [&](OperatorId id) { return ir_of(id) != ir_of(*allowed_.begin()); }))
     throw Failure("--ops must be of one IR");
   if (program_.operators.empty()) throw Failure("these files declare no 'op' to synthesise with");
+  // A long search should not be lost to a misspelt folder.
+  if (const auto folder = arguments.output.parent_path(); !folder.empty() && !is_directory(folder))
+    throw Failure(
+        fmt::format("cannot write '{}': there is no such folder", arguments.output.string()));
   std::vector<std::string> inputs = given_.corpus;
   for (std::size_t i = 0; i < program_.sources.size(); ++i)
     inputs.push_back(program_.sources.path(FileId(i)));
@@ -208,10 +214,7 @@ std::string Command::rewrites() {
   const dsl::IrId first =
       allowed_.empty() ? irs_with_operators().back() : program_.operators[*allowed_.begin()].ir;
   const synth::Alphabet alphabet = {with_companions(language_, chosen_types(first)),
-                                    [this](const Term& term) {
-                                      return allows(term.op) ||
-                                             (term.is_constant() && !forbidden_.contains(term.op));
-                                    },
+                                    [this](const Term& term) { return allows(term.op); },
                                     constants(true)};
   const synth::Bounds bounds = {given_.size.value_or(2), given_.arguments,
                                 arguments_.gate.threads, synth::trial_budget(arguments_.gate),
@@ -365,10 +368,7 @@ std::string Command::superopt() {
     if (std::ranges::count(types, type) == 0) types.push_back(type);
   }
   const synth::Alphabet alphabet = {with_companions(language_, types),
-                                    [this](const Term& t) {
-                                      return allows(t.op) ||
-                                             (t.is_constant() && !forbidden_.contains(t.op));
-                                    },
+                                    [this](const Term& t) { return allows(t.op); },
                                     constants(false)};
   const synth::Answer answer = superoptimize(workshop_, alphabet, term, effort(3));
   synth::Rulebook book(language_, project_, rewrite_host(language_, ir));
@@ -418,11 +418,10 @@ std::string Command::mine() {
   const auto is_wanted = [&](const Term& t) {
     return types.empty() || std::ranges::count(types, t.type) != 0;
   };
-  const synth::Harvest harvest = {given_.size.value_or(3), given_.arguments, given_.limit,
-                                  [&](const Term& t) {
-                                    return (t.is_constant() || allows(t.op)) && is_wanted(t) &&
-                                           std::ranges::all_of(t.children, is_wanted);
-                                  }};
+  const synth::Harvest harvest = {
+      given_.size.value_or(3), given_.arguments, given_.limit,
+      [&](const Term& t) { return is_wanted(t) && std::ranges::all_of(t.children, is_wanted); },
+      [&](OperatorId id) { return allows(id); }};
   synth::Effort each = effort(3);
 
   each.budget = synth::trial_budget(arguments_.gate);

@@ -59,11 +59,11 @@ struct Comparison {
   std::string_view mirrored;
 };
 constexpr std::array<Comparison, 6> comparisons = {{{Op::Equal, false, "=", ""},
+                                                    {Op::Equal, true, "!=", ""},
                                                     {Op::Ult, false, "bvult", "bvugt"},
                                                     {Op::Ult, true, "bvuge", "bvule"},
                                                     {Op::Slt, false, "bvslt", "bvsgt"},
-                                                    {Op::Slt, true, "bvsge", "bvsle"},
-                                                    {Op::Equal, true, "!=", ""}}};
+                                                    {Op::Slt, true, "bvsge", "bvsle"}}};
 
 // An immediate that is a number.
 struct Place {
@@ -349,8 +349,9 @@ void Attempt::sample_inputs() {
     const auto constant = [&] { return points_[random_() % free_.size()][point]; };
     for (std::size_t i = 0; i < own; ++i) {
       const unsigned width = graph_.width(inputs_[i]);
-      const std::array<U128, 5> near = {constant() + random_() % 3 - 1, constant() - constant(),
-                                        constant() ^ constant(), -constant(),
+      const U128 a = constant();
+      const U128 b = constant();
+      const std::array<U128, 5> near = {a + random_() % 3 - 1, a - b, a ^ b, -a,
                                         samples_[random_() % (i + 1)][lane]};
       const std::size_t choice = random_() % (2 * near.size());
       samples_[i].set(lane, choice < near.size() ? low_bits(near[choice], width)

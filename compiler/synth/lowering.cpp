@@ -183,8 +183,11 @@ Lowering lower(Workshop& workshop, const Bridge& bridge, const LoweringTask& tas
         if (term.op) goal.given.push_back(term);
       });
     }
-    Answer answer = search(workshop, alphabet, goal, effort);
-    lowering.complete_size = std::min(lowering.complete_size, answer.complete_size);
+    const unsigned used = std::min(length_of(language, finding.right), effort.size);
+    Effort rest = effort;
+    rest.size -= used;
+    Answer answer = search(workshop, alphabet, goal, rest);
+    lowering.complete_size = std::min(lowering.complete_size, used + answer.complete_size);
     lowering.undecided += answer.undecided;
     if (!answer.term) return lowering;
     finding.right.push_back(std::move(*answer.term));

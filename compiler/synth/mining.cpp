@@ -136,7 +136,7 @@ Yield mine(Workshop& workshop, std::span<const Term> corpus, const Harvest& harv
     dsl::walk(term, [&](const Term& node) {
       if (node.is_variable()) return;
       ++nodes[node];
-      if (harvest.allows(node)) seen.emplace(node.op, node.index);
+      if (harvest.allows(node) && harvest.may_introduce(node.op)) seen.emplace(node.op, node.index);
     });
   }
 

@@ -11,6 +11,8 @@ struct Harvest {
   unsigned arguments = 3;  // Of a part.
   unsigned limit = 0;      // The parts searched at each size, the most frequent first.
   std::function<bool(const Term&)> allows;  // Asked of one node at a time.
+  std::function<bool(OperatorId)>
+      may_introduce;  // Whether an answer may use it if the part does not.
 };
 
 struct Yield {

@@ -351,8 +351,7 @@ std::string Rulebook::name_for(const Term& left) {
     const std::string_view name = language_.program.name(part.op);
     words.push_back(name.substr(name.rfind('.') + 1));
   });
-  const std::string stem =
-      fmt::format("{}{}", host_.is_lowering ? "lower_" : "", fmt::join(words, "_"));
+  const std::string stem = fmt::format("{}{}", project_.prefix, fmt::join(words, "_"));
   std::string name = stem;
   for (unsigned number = 2; !names_.insert(name).second; ++number)
     name = fmt::format("{}_{}", stem, number);

@@ -16,6 +16,7 @@ struct Project {
   bool generalises_types = true;
   unsigned widest = max_lane_bits;  // No rule is generalised to a wider type.
   Progress progress;
+  std::string prefix{};  // Of the names of rules.
 };
 
 // The budget for a query that is one of many, and that may as well fail.

@@ -1,9 +1,12 @@
 #include "compiler/synth/space.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
 #include "support/choices.hpp"
+#include "support/files.hpp"
 
 namespace skerry::synth {
 namespace {
@@ -85,6 +88,12 @@ Space Workshop::space(const Alphabet& alphabet) {
   for (const TypeId type : alphabet.types) {
     const unsigned bits = language_.bits(type);
     space.bytes = std::max(space.bytes, lane_bytes(bits + (space.has_status ? status_bits : 0)));
+    if (8 * space.bytes > max_lane_bits) {
+      throw Failure(
+          fmt::format("beside operators that may trap or be poison, a type may have at most "
+                      "{} bits, and {} has more",
+                      max_lane_bits - status_bits, language_.name(type)));
+    }
     numbers[bits] = alphabet.constants(bits);
   }
   for (const Term& generic : operators(alphabet)) {

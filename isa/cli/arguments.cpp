@@ -48,6 +48,7 @@ po::options_description describe(std::string_view command) {
     add("dot", text("WHAT")->implicit_value("cfg"),
         "draw for Graphviz each function with its loops and dominators, or with --dot=aegraph, "
         "each of its e-graphs");
+    add("terms", "print the integer arithmetic as terms, for 'skerry synth mine'");
   }
   add("saturate", "after the mid-end, run equality saturation on each block's pure code");
   add("saturate-nodes", text("N"), "let it add N nodes to a block's e-graph (default: 1000)");
@@ -125,6 +126,8 @@ void read_insight(const po::variables_map& values, Arguments& out) {
   const auto drawn = get<std::string>(values, "dot");
   out.dot = drawn == "cfg";
   out.dot_aegraph = drawn == "aegraph";
+  out.terms = values.count("terms") > 0;
+  if (out.terms && !drawn.empty()) throw Failure("give --terms or --dot, not both");
   if (values.count("dot") > 0 && !out.dot && !out.dot_aegraph)
     throw Failure(fmt::format("--dot can draw cfg or aegraph, not '{}'", drawn));
   out.trace = values.count("trace") > 0;

@@ -23,6 +23,7 @@ struct Arguments {
   bool check_cfg = false;
   bool dot = false;
   bool dot_aegraph = false;
+  bool terms = false;
   bool trace = false;
   std::optional<std::size_t> fuel;
   std::size_t saturation_nodes = 0;  // For each block, or 0 without --saturate.

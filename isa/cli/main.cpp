@@ -10,6 +10,7 @@
 #include "isa/cli/tools.hpp"
 #include "runtime/cfg/dot.hpp"
 #include "runtime/ir/printer.hpp"
+#include "runtime/ir/terms.hpp"
 #include "support/files.hpp"
 #include "support/threads.hpp"
 
@@ -21,9 +22,14 @@ std::string print_clif(const Arguments& arguments, Program& program) {
   program.report(arguments);
   if (arguments.dot_aegraph) return program.drawings;
   std::string text;
-  for (const ir::Function& function : program.functions)
-    text +=
-        (text.empty() ? "" : "\n") + (arguments.dot ? cfg::to_dot(function) : ir::print(function));
+  for (const ir::Function& function : program.functions) {
+    if (arguments.terms) {
+      text += ir::print_terms(function);
+    } else {
+      text += (text.empty() ? "" : "\n") +
+              (arguments.dot ? cfg::to_dot(function) : ir::print(function));
+    }
+  }
   return text;
 }
 

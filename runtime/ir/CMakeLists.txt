@@ -1,6 +1,6 @@
 skerry_library(ir
   SOURCES copies.cpp draft_reader.cpp draft_resolver.cpp function.cpp interpreter.cpp parser.cpp
-          printer.cpp scanner.cpp spelling.cpp verifier.cpp
+          printer.cpp scanner.cpp spelling.cpp terms.cpp verifier.cpp
   USES skerry_support)
 
 set(clif ${PROJECT_SOURCE_DIR}/rules/clif/clif.rules)

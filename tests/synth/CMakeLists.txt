@@ -1,0 +1,6 @@
+skerry_unit_test(synth_lanes SOURCES lanes_test.cpp USES skerry_synth)
+skerry_script_test(synth_census census.py)
+skerry_script_test(synth_commands commands.py)
+if(SKERRY_BACKEND)
+  skerry_script_test(synth_terms terms.py)
+endif()
