@@ -135,6 +135,7 @@ class RuleSet:
                 self.declarations.append(form)
         self.rewrites = {form[1] for form in self.declared("attr") if ("role", "rewrite") in form}
         self.multi = {form[-3] for form in self.declared("decl") if "multi" in form[1:-3]}
+        self.externs = {form[-2] for form in self.declared("extern")}
         self.always = [*first_operators.values(), *(form[-1:] for form in self.declared("convert"))]
         self.roots = [rule for rule in self.rules if rule.term in self.rewrites]
         self.helpers: dict[str, list[Rule]] = {}
@@ -162,13 +163,14 @@ class RuleSet:
         return closure([*self.always, *(change(rule).body for rule in roots)], uses)
 
     def above(self, rule: Rule) -> list[Rule]:
-        """The rules on whose failure a rule of a rewrite may rely."""
+        """The rules on whose failure a rule of a rewrite may rely: not one that asks the host."""
         def root(pattern: Form) -> Form:
             return root(pattern[2]) if pattern[0] == "@" else pattern[0]
 
         return [other for other in self.rules
                 if other.term == rule.term and rule.term not in self.multi
                 and other.priority > rule.priority
+                and self.externs.isdisjoint(heads(other.body[1:-1]))
                 and root(other.body[0][1]) == root(rule.body[0][1])]
 
     def program(self, roots: list[Rule], original: Rule, body: tuple[Form, ...]) -> str:

@@ -18,6 +18,10 @@ class Operators {
   // What an extern extractor takes apart. Its spec must end with (provide ... (= result E)).
   const Meaning& composed(dsl::TermId extractor);
 
+  // What an extern constructor gives for arguments of these types, by a spec of the same form. Its
+  // parameters are types, bools and values, and the first is the type of its result.
+  const Meaning& constructed(dsl::TermId constructor, const std::vector<dsl::TypeId>& types);
+
   Formula& formula(const Meaning& meaning);
   Formula& formula(const semantics::SiteCode& code);
 
@@ -26,6 +30,7 @@ class Operators {
   const semantics::Model& model_;
   std::map<dsl::TypeId, Meaning> registers_;
   std::map<dsl::TermId, Meaning> composed_;
+  std::map<std::pair<dsl::TermId, std::vector<dsl::TypeId>>, Meaning> constructed_;
   std::map<const void*, Formula> formulas_;
 };
 

@@ -200,7 +200,13 @@ bool Rewriter::match(Frame& frame, const Pattern& pattern, Item& item) {
 
 bool Rewriter::match_term(Frame& frame, const Pattern& pattern, Item& item) {
   const dsl::Term& term = program_.terms[pattern.term];
-  if (term.variant) return match_number(*term.variant, *item.cell);
+  if (term.variant && item.node == nullptr) return match_number(*term.variant, *item.cell);
+  if (term.variant) {
+    return item.node->term == pattern.term &&
+           std::ranges::equal(
+               pattern.children, item.node->arguments,
+               [&](const Pattern& part, Item& field) { return match(frame, part, field); });
+  }
   if (term.role == Role::Sink) {
     ++frame.sinks;
     return match(frame, pattern.children[0], item);
@@ -318,7 +324,9 @@ std::optional<Item> Rewriter::evaluate(Frame& frame, const Expression& expressio
 
 std::optional<Item> Rewriter::construct(dsl::TermId id, std::vector<Item> arguments) {
   const dsl::Term& term = program_.terms[id];
-  if (term.variant) return number(*term.variant);
+  if (term.variant && !program_.result_sort(id).has_fields) return number(*term.variant);
+  if (term.variant)
+    return Item{.node = &made_.nodes.emplace_back(Node{id, nullptr, std::move(arguments), {}})};
   if (term.has_rules) return call(id, arguments);
   if (term.op) {
     const Meaning& meaning = meaning_for(term, arguments);
@@ -341,6 +349,11 @@ std::optional<Item> Rewriter::construct(dsl::TermId id, std::vector<Item> argume
     return Item{node.results[0].type, nullptr, &node};
   }
   if (term.result == program_.bool_sort) return Item{{}, &answer_};
+  if (program_.result_sort(id).kind == SortKind::Value) {
+    std::vector<TypeId> types;
+    std::ranges::transform(arguments, std::back_inserter(types), &Item::type);
+    return emit(operators_.constructed(id, types), std::move(arguments));
+  }
   throw Failure(fmt::format("only a host can run '{}'", term.name.text));
 }
 
