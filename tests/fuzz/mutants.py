@@ -118,6 +118,23 @@ def roots_for(rules: RuleSet, rule: Rule) -> list[Rule]:
     return roots
 
 
+@cache
+def why_left_out(rules: RuleSet, rule: Rule) -> str:
+    """A known reason for which the oracle never fires the rule as it is, if there is one."""
+    def is_reached(roots: list[Rule]) -> bool:
+        with saved(rules.program(roots, rule, rule.body)) as path:
+            return bool(roots) and ask_oracle(path, 0, 4000)[0] != "unreached"
+
+    answers = {guard[1] for guard in rule.body[1:-1]
+               if guard[0] == "if-let" and not rules.externs.isdisjoint(heads(guard))}
+    # The oracle has one answer for all of a run's questions.
+    if {"true", "false"} <= answers:
+        return "needs the host to say both yes and no"
+    if rules.above(rule) and rule in rules.roots and not is_reached(roots_for(rules, rule)):
+        return "is outranked on every input tried" if is_reached([rule]) else ""
+    return ""
+
+
 def judge(mutant: Mutant, prover: Prover, bits: int) -> Finding:
     roots = roots_for(mutant.rules, mutant.rule)
     with saved(mutant.rules.program(roots, mutant.rule, mutant.body)) as path:
@@ -196,6 +213,10 @@ def main() -> int:
         everything = [mutant for mutant in mutants_of(path, chance)
                       if mutant.rule.origin.split(":")[0] not in options.without]
         chosen = chance.sample(everything, min(options.sample or len(everything), len(everything)))
+        reasons = [why_left_out(mutant.rules, mutant.rule) for mutant in chosen]
+        for reason, number in Counter(filter(None, reasons)).items():
+            print(f"{path}: {number} left out, whose rule {reason}")
+        chosen = [mutant for mutant, reason in zip(chosen, reasons) if not reason]
         findings = []
         with ThreadPoolExecutor(options.jobs) as pool:
             for finding in pool.map(lambda mutant: judge(mutant, prove, options.bits), chosen):

@@ -11,7 +11,7 @@ skerry_script_test(proof_verdicts verdicts.py)
 skerry_script_test(proof_cache cache.py)
 skerry_script_test(proof_outputs outputs.py)
 # The mutants of magic.rules that are right take many seconds each. The oracle cannot run the
-# lowerings of i128 in wide.rules.
+# calls of a library in wide.rules.
 skerry_script_test(proof_mutants ../fuzz/mutants.py --sample 80 --bits 16 --jobs 1
                    --without magic.rules wide.rules)
 skerry_script_test(proof_operators ../fuzz/operators.py --count 8 --circuits 5)
