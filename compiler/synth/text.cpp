@@ -358,6 +358,8 @@ std::string import_text(const dsl::Program& program, const fs::path& libraries,
   for (std::size_t i = 0; i < program.sources.size(); ++i) {
     const fs::path path = path_of(FileId(i));
     if (!fs::equivalent(path, libraries / path.stem() / path.filename(), ignored)) continue;
+    // A file in a library's own folder is to be a part of it, and so cannot import it.
+    if (fs::equivalent(path.parent_path(), folder, ignored)) continue;
     library_names[FileId(i)] = path.stem().string();
     const auto is_beside = [&](FileId file) {
       return path_of(file).parent_path() == path.parent_path();

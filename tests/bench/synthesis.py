@@ -3,6 +3,7 @@
 Times are processor seconds, summed over all threads.
 """
 
+import re
 import resource
 import tempfile
 from collections.abc import Callable
@@ -52,8 +53,10 @@ def dialects() -> None:
 
 
 def riscv64(folder: Path) -> None:
+    extensions = sorted(set(re.findall(r"\brv_\w+", RISCV.read_text()))
+                        & {f"rv_{name}" for name in EXTENSIONS})
     for has_extensions in (True, False):
-        hidden = [] if has_extensions else ["--without", ",".join(f"rv_{n}" for n in EXTENSIONS)]
+        hidden = [] if has_extensions else ["--without", ",".join(extensions)]
         report, seconds = timed(synthesize, "lowering", RISCV, "--width", 64, "--size", 3,
                                 "--no-cache", *hidden)
         entries = report["lowerings"]

@@ -93,8 +93,10 @@ def written_lowerings(terms: list[str], folder: Path, has_extensions: bool) -> l
         text = path.read_text()
         text = text.replace("(extern constructor enabled enabled)",
                             f"(rule (enabled _) {str(has_extensions).lower()})")
-        text = text.replace("(extern constructor has_one_use has_one_use)",
-                            "(rule (has_one_use _) true)")
+        text = re.sub(r"\(extern constructor (has_one_use|is_load) \w+\)", r"(rule (\1 _) false)",
+                      text)
+        text = text.replace("(extern constructor can_extend_early can_extend_early)",
+                            "(rule (can_extend_early _ _ _) false)")
         # No term here is the address of a slot, which only the host could tell.
         path.write_text(re.sub(r"\(rule iadd_slot .*?\n\n", "", text, flags=re.S))
     questions = folder / "questions.rules"
