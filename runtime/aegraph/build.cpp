@@ -123,23 +123,41 @@ class Builder {
 
   void add_parameters() {
     const ir::Values& parameters = function_.blocks[block_].parameters;
+    program_.first_parameters[block_] = program_.parameters.size();
     is_header_ = input_.flow.loops.is_header(block_);
     for (std::size_t i = 0; i < parameters.size(); ++i) {
       NodeId value = only_argument(i);
       if (!value && block_ != ir::Function::entry) value = twin(i);
-      if (value) note(value, max_noted_depth);
-      classes_[parameters[i]] = value ? value
-                                      : graph_.add_leaf({.kind = Node::Kind::Parameter,
-                                                         .type = function_.type(parameters[i]),
-                                                         .immediates = {block_.index(), i},
-                                                         .scope = scope_});
+      if (value) {
+        note(value, max_noted_depth);
+        program_.parameters.emplace_back();
+      } else {
+        value =
+            program_.parameters.emplace_back(graph_.add_leaf({.kind = Node::Kind::Parameter,
+                                                              .type = function_.type(parameters[i]),
+                                                              .immediates = {block_.index(), i},
+                                                              .scope = scope_}));
+      }
+      classes_[parameters[i]] = value;
     }
   }
 
   // Instructions.
 
+  // Every block makes its constants again, and most of them are the same few.
+  NodeId add_integer(Type type, Immediate bits) {
+    NodeId& recent = integers_[(bits * 5 + static_cast<unsigned>(type) * 37) % integers_.size()];
+    if (!recent || graph_[recent].type != type || graph_[recent].immediates[0] != bits)
+      recent = graph_.intern({.opcode = Opcode::iconst, .type = type, .immediates = {bits, 0}});
+    return recent;
+  }
+
   void add_instruction(ValueId id) {
     const ir::Node& instruction = function_[id];
+    if (instruction.opcode == Opcode::iconst) {
+      classes_[id] = add_integer(instruction.type, instruction.immediates[0]);
+      return;
+    }
     Node node = {.opcode = instruction.opcode,
                  .type = instruction.type,
                  .immediates = instruction.immediates};
@@ -174,7 +192,12 @@ class Builder {
     } else if (node.opcode == Opcode::brif || node.opcode == Opcode::br_table) {
       return add_branch(effect);
     }
-    program_.steps.push_back({effect, traits.is_variadic ? id : ValueId()});
+    Step& step = program_.steps.emplace_back(effect);
+    if (!traits.is_variadic) return;
+    step.first_argument = program_.arguments.size();
+    step.argument_count = instruction.operand_count;
+    for (const ValueId operand : function_.operands(id))
+      program_.arguments.push_back(program_.best(operand));
   }
 
   // Makes a step of a class that no dominator has, and of what a rule made for it.
@@ -182,7 +205,7 @@ class Builder {
     const NodeId id = graph_[value].best;
     const Node& node = graph_[id];
     if (node.kind != Node::Kind::Pure || is_rematerialized(node)) return;
-    if (id.index() >= homes_.size()) homes_.resize(2 * graph_.size() + function_.value_count());
+    if (id.index() >= homes_.size()) homes_.resize(graph_.size() + function_.value_count());
     if (homes_[id] && input_.order.dominates(homes_[id], block_)) return;
     homes_[id] = block_;
     if (depth > 0) {
@@ -260,13 +283,9 @@ class Builder {
       return edges == 2 && first + second == 1 ? made : NodeId();
     if ((opcode != Opcode::brif && opcode != Opcode::jump) || first >= edges) return {};
     Node branch = graph_[original];
-    Node selector = {.opcode = Opcode::iconst, .type = Type::I32};
-    if (branch.opcode == Opcode::brif) {
-      selector.immediates[0] = first == branch.immediates[0] ? 1 : 0;
-    } else {
-      selector.immediates[0] = (first == 0 ? edges : first) - 1;
-    }
-    branch.operands[0] = graph_.intern(selector);
+    const Immediate condition = first == branch.immediates[0] ? 1 : 0;
+    const Immediate index = (first == 0 ? edges : first) - 1;
+    branch.operands[0] = add_integer(Type::I32, branch.opcode == Opcode::brif ? condition : index);
     return graph_.add_leaf(branch);
   }
 
@@ -279,6 +298,7 @@ class Builder {
   Aliases aliases_;
   Memory memory_;
   Store<NodeId, BlockId> homes_;  // Of each pure node's latest step.
+  std::array<NodeId, 128> integers_{};
   BlockId block_;
   std::uint32_t scope_ = 0;
   bool is_header_ = false;
@@ -291,6 +311,7 @@ Program build(const Input& input, const Options& options, Statistics& statistics
   Program program = {Graph(values + values / 4, options.machine.costs),
                      Store<ValueId, NodeId>(values)};
   program.steps.reserve(values);
+  program.first_parameters.resize(input.function.blocks.size());
   program.ends.reserve(input.order.blocks().size());
   Rewriter rewriter(program.graph, options.rules, options.limits, statistics);
   if (options.extra_rules) rewriter.add_rules(options.extra_rules);

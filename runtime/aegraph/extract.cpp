@@ -16,8 +16,8 @@ constexpr unsigned max_revived_nodes = 16;  // By one member.
 bool is_removable(const Node& effect) {
   using namespace ir::memory_flag;
   const Traits& traits = traits_of(effect.opcode);
-  return traits.is_removable ||
-         (traits.loads && (effect.immediates[0] & (notrap | is_volatile)) == notrap);
+  const bool is_plain = (effect.immediates[0] & (notrap | is_volatile)) == notrap;
+  return traits.is_removable || (traits.loads && is_plain);
 }
 
 class Extractor {
@@ -42,26 +42,35 @@ class Extractor {
   }
 
  private:
+  // Nodes refer to older ones, so one sweep from the newest counts them. Only an argument on a back
+  // edge can be behind the sweep.
   void count_uses() {
     const ir::Function& function = input_.function;
-    const auto need = [&](NodeId id) {
-      if (uses_[id]++ == 0) pending_.push_back(id);
-    };
     for (const ValueId parameter : function.blocks[ir::Function::entry].parameters)
-      need(program_.best(parameter));
+      ++uses_[program_.best(parameter)];
+    for (const NodeId argument : program_.arguments) ++uses_[argument];
     for (const Step& step : program_.steps) {
-      const Node& root = graph_[step.node];
-      if (root.kind != Node::Kind::Effect || is_removable(root)) continue;
-      ++uses_[step.node];
-      program_.visit_operands(function, step, need);
+      const Node& node = graph_[step.node];
+      uses_[step.node] += node.kind == Node::Kind::Effect && !is_removable(node) ? 1 : 0;
     }
-    while (!pending_.empty()) {
-      const Node& node = graph_[pending_.back()];
-      pending_.pop_back();
-      for (const NodeId operand : node.inputs()) need(graph_[operand].best);
-      if (node.kind != Node::Kind::Parameter) continue;
-      for (const cfg::EdgeRef edge : input_.flow.predecessors[BlockId(node.immediates[0])])
-        need(program_.best(edge_at(function, edge).arguments[node.immediates[1]]));
+    for (std::size_t i = graph_.size(); i-- > 0;) {
+      const NodeId swept(i);
+      if (uses_[swept] == 0) continue;
+      if (graph_[swept].kind != Node::Kind::Parameter) {
+        for (const NodeId operand : graph_[swept].inputs()) ++uses_[graph_[operand].best];
+        continue;
+      }
+      const auto need = [&](NodeId id) {
+        if (uses_[id]++ == 0 && id > swept) pending_.push_back(id);
+      };
+      for (pending_.push_back(swept); !pending_.empty();) {
+        const Node& node = graph_[pending_.back()];
+        pending_.pop_back();
+        for (const NodeId operand : node.inputs()) need(graph_[operand].best);
+        if (node.kind != Node::Kind::Parameter) continue;
+        for (const cfg::EdgeRef edge : input_.flow.predecessors[BlockId(node.immediates[0])])
+          need(program_.best(edge_at(function, edge).arguments[node.immediates[1]]));
+      }
     }
   }
 
@@ -122,6 +131,8 @@ class Extractor {
 
 }  // namespace
 
-UseCounts extract(const Input& input, Program& program) { return Extractor(input, program).run(); }
+[[gnu::flatten]] UseCounts extract(const Input& input, Program& program) {
+  return Extractor(input, program).run();
+}
 
 }  // namespace skerry::aegraph

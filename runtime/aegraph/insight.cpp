@@ -12,13 +12,13 @@ constexpr unsigned traced_depth = 3;
 
 std::string immediate_text(ir::Field field, Immediate bits, Type type) {
   switch (field) {
-    case ir::Field::Constant: return " " + ir::literal_text(bits, type);
+    case ir::Field::Constant: return fmt::format(" {}", ir::literal_text(bits, type));
     case ir::Field::IntCondition:
     case ir::Field::FloatCondition: return fmt::format(" {}", ir::keywords(field)[bits]);
     case ir::Field::Flags: return "";
     case ir::Field::Offset:
       return bits == 0 ? "" : fmt::format(" {:+}", static_cast<std::int32_t>(bits));
-    case ir::Field::TrapCode: return " " + ir::trap_name(bits);
+    case ir::Field::TrapCode: return fmt::format(" {}", ir::trap_name(bits));
     case ir::Field::Label: return fmt::format(" edge{}", bits);
     default: return fmt::format(" {}{}", ir::prefix(field), bits);
   }
@@ -47,8 +47,9 @@ std::string term_text(const Graph& graph, NodeId value, unsigned depth = 0) {
   const bool is_named = node.kind == Node::Kind::Parameter || node.kind == Node::Kind::Result ||
                         (node.kind == Node::Kind::Effect ? depth > 0 : depth >= traced_depth);
   if (is_named && !graph.is_constant(id)) return fmt::format("n{}", id.index());
-  std::string text = "(" + head_text(node);
-  for (const NodeId operand : node.inputs()) text += " " + term_text(graph, operand, depth + 1);
+  std::string text = fmt::format("({}", head_text(node));
+  for (const NodeId operand : node.inputs())
+    text += fmt::format(" {}", term_text(graph, operand, depth + 1));
   return text + ")";
 }
 
@@ -74,7 +75,8 @@ bool Insight::allows(const skerry_1::RuleInfo& rule, const Graph& graph, NodeId 
   if (trace) {
     trace(fmt::format("{} {} {}{}: {}{}\n", rewrites, function_, name,
                       rule.file.empty() ? "" : fmt::format(" ({}:{})", rule.file, rule.line),
-                      term_text(graph, from), to ? " => " + term_text(graph, to) : ""));
+                      term_text(graph, from),
+                      to ? fmt::format(" => {}", term_text(graph, to)) : ""));
   }
   return true;
 }

@@ -270,12 +270,14 @@ NodeId Memory::load(ValueId instruction, NodeId effect) {
   return effect;
 }
 
-// The store must not change the kind of the memory either.
+// The store must not change the kind of the memory either, as one of another kind may have done.
 bool Memory::is_there_already(const Place& place, NodeId value) {
   const Fact* fact = recall(place);
+  Place of_any_kind = place;
+  of_any_kind.flags = 0;
   return fact != nullptr && rewriter_.same(fact->value, value) && fact->place.size == place.size &&
          !differ_in(fact->place, place, flag::tag | flag::field | flag::readonly) &&
-         is_unchanged_since(fact->state, place);
+         is_unchanged_since(fact->state, of_any_kind);
 }
 
 void Memory::store(ValueId instruction, NodeId effect) {

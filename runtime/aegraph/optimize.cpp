@@ -22,9 +22,10 @@ void optimize(cfg::Graph& graph, const Options& options) {
   finish(Insight::Phase::Extract);
   schedule(input, program, uses, options.machine);
   finish(Insight::Phase::Schedule);
-  ir::Function output = elaborate(input, program, uses);
-  finish(Insight::Phase::Elaborate);
-  graph.replace_code(std::move(output));
+  graph.recode([&](cfg::Graph::Recoding& output) {
+    elaborate(input, program, uses, output);
+    finish(Insight::Phase::Elaborate);
+  });
   finish(Insight::Phase::CloseLoops);
 }
 

@@ -17,6 +17,8 @@ constexpr std::array<std::string_view, 15> pass_names = {
     "aegraph", "canonicalize", "expand",     "fold",   "inline", "peel",   "promote", "propagate",
     "rotate",  "select",       "straighten", "thread", "tidy",   "unroll", "unswitch"};
 
+constexpr std::size_t instructions_per_small_edit = 50;
+
 struct Callees {
   cfg::FindCallee find;
   cfg::IsDefined is_defined;
@@ -36,8 +38,10 @@ class Unit {
     if (!graph_) make_graph();
     if (pass != Pass::Aegraph) {
       edit(pass, *graph_);
-    } else if (!std::exchange(is_rewritten_, true)) {
+    } else if (is_worth_rewriting()) {
       optimize(*graph_, pipeline_.aegraph);
+      is_rewritten_ = true;
+      small_edits_ = 0;
     }
     if (pipeline_.after_pass) pipeline_.after_pass(*graph_, pass);
   }
@@ -45,8 +49,16 @@ class Unit {
   ir::Function finish() { return graph_ ? cfg::compacted(take()) : take(); }
 
  private:
+  // A few changed branches do not repay a walk over a large function.
+  bool is_worth_rewriting() const {
+    return !is_rewritten_ ||
+           small_edits_ * instructions_per_small_edit >= graph_->function().instruction_count();
+  }
+
   void edit(Pass pass, cfg::Graph& graph) {
     const cfg::Graph::Counts before = graph.counts();
+    std::optional<std::size_t>& idle_at = idle_at_[static_cast<std::size_t>(pass)];
+    if (idle_at == before.edits) return;
     cfg::Budget budget(graph, pass == Pass::Inline ? pipeline_.inlining_growth : pipeline_.growth);
     switch (pass) {
       case Pass::Expand:
@@ -68,8 +80,14 @@ class Unit {
     tally_.edits += graph.counts().edits - before.edits;
     tally_.rebuilds += graph.counts().rebuilds - before.rebuilds;
     tally_.refusals += budget.refusals();
-    // The ægraph sees through a chain of blocks as well as through one.
-    if (pass != Pass::Straighten && graph.counts().edits != before.edits) is_rewritten_ = false;
+    const std::size_t edits = graph.counts().edits - before.edits;
+    if (edits == 0) {
+      idle_at = before.edits;
+    } else if (pass == Pass::Fold || pass == Pass::Thread || pass == Pass::Select) {
+      small_edits_ += edits;
+    } else if (pass != Pass::Straighten) {  // The ægraph sees through a chain of blocks.
+      is_rewritten_ = false;
+    }
   }
 
   Immediate flags_of_copies() const {
@@ -78,6 +96,7 @@ class Unit {
 
   void make_graph() {
     graph_.emplace(std::move(function_));
+    idle_at_ = {};
     if (pipeline_.checks) {
       cfg::expect_canonical(*graph_, "canonicalize");
       graph_->after_edit = cfg::expect_canonical;
@@ -96,7 +115,10 @@ class Unit {
   const Pipeline& pipeline_;
   const Callees& callees_;
   Tally& tally_;
-  bool is_rewritten_ = false;  // Nothing has happened since the ægraph that it could gain from.
+  bool is_rewritten_ = false;    // Since the ægraph, only branches have changed,
+  std::size_t small_edits_ = 0;  // by so many edits.
+  // For each pass, the graph's count of edits when it last found nothing to do.
+  std::array<std::optional<std::size_t>, pass_names.size()> idle_at_{};
 };
 
 // A depth-first walk of the call graph. A function that is still open is not inlined, so recursion

@@ -35,8 +35,10 @@ struct Input {
 // A place at which the input had a node: an effect, or a pure node that no dominator had.
 struct Step {
   NodeId node;
-  ValueId source{};  // Only for a variadic operator, whose operands are there.
-  BlockId block{};   // Where it is to run. A pure node may have none, and then waits for a use.
+  BlockId block{};  // Where it is to run. A pure node may have none, and then waits for a use.
+  // Of a variadic operator, in the program's `arguments`.
+  std::uint32_t first_argument = 0;
+  std::uint32_t argument_count = 0;
 };
 
 struct Program {
@@ -44,28 +46,26 @@ struct Program {
   Store<ValueId, NodeId> classes;     // Of each value of the input's reachable blocks.
   std::vector<Step> steps{};          // Block after block, in dominance order.
   std::vector<std::uint32_t> ends{};  // For each block in that order, the step after its last.
+  std::vector<NodeId> arguments{};    // Best nodes.
+  // The leaf of each parameter, or none if it stands for another value.
+  std::vector<NodeId> parameters{};
+  Store<BlockId, std::uint32_t> first_parameters{};
 
   NodeId best(ValueId value) const { return graph[classes[value]].best; }
+  NodeId parameter(BlockId block, std::size_t position) const {
+    return parameters[first_parameters[block] + position];
+  }
 
   std::span<Step> steps_at(std::size_t position) {
     return {steps.data() + (position == 0 ? 0 : ends[position - 1]), steps.data() + ends[position]};
   }
 
-  // Whether a block still has this parameter, which otherwise stands for another value.
-  bool is_kept(const ir::Function& function, BlockId block, std::size_t position) const {
-    const Node& node = graph[classes[function.blocks[block].parameters[position]]];
-    return node.kind == Node::Kind::Parameter && node.immediates[0] == block.index() &&
-           node.immediates[1] == position;
-  }
-
   // Calls `visit` with the best node of each operand.
   template <class Visit>
-  void visit_operands(const ir::Function& function, const Step& step, Visit visit) const {
-    if (step.source) {
-      for (const ValueId operand : function.operands(step.source)) visit(best(operand));
-    } else {
-      for (const NodeId operand : graph[step.node].inputs()) visit(graph[operand].best);
-    }
+  void visit_operands(const Step& step, Visit visit) const {
+    for (const NodeId operand : graph[step.node].inputs()) visit(graph[operand].best);
+    for (std::uint32_t i = 0; i < step.argument_count; ++i)
+      visit(arguments[step.first_argument + i]);
   }
 };
 
@@ -81,20 +81,19 @@ UseCounts extract(const Input& input, Program& program);
 
 // Calls `visit` with the best node of each of an edge's arguments that is still passed.
 template <class Visit>
-void visit_arguments(const Input& input, const Program& program, const UseCounts& uses,
-                     const ir::Edge& edge, Visit visit) {
+void visit_arguments(const Program& program, const UseCounts& uses, const ir::Edge& edge,
+                     Visit visit) {
   for (std::size_t i = 0; i < edge.arguments.size(); ++i) {
-    if (program.is_kept(input.function, edge.target, i) &&
-        uses[program.classes[input.function.blocks[edge.target].parameters[i]]] != 0) {
-      visit(program.best(edge.arguments[i]));
-    }
+    const NodeId parameter = program.parameter(edge.target, i);
+    if (parameter && uses[parameter] != 0) visit(program.best(edge.arguments[i]));
   }
 }
 
 // Gives each step that is to run its block, and takes it from the others.
 void schedule(const Input& input, Program& program, const UseCounts& uses, const Machine& machine);
 
-// Blocks keep their numbers, and those that are unreachable are empty.
-ir::Function elaborate(const Input& input, Program& program, const UseCounts& uses);
+// Writes the steps over the code of the input's function.
+void elaborate(const Input& input, Program& program, const UseCounts& uses,
+               cfg::Graph::Recoding& output);
 
 }  // namespace skerry::aegraph

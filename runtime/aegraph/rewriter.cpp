@@ -55,10 +55,8 @@ NodeId Rewriter::results(std::span<const Value> values) {
   return graph_.add_leaf(tuple);
 }
 
-// A right side may call terms that have rules of their own.
-void Rewriter::note_rule(const skerry_1::RuleInfo& rule) {
-  if (rule_.name.empty()) rule_ = rule;
-}
+// The rules of analyses and of a guard's terms fire before the one that gives the result.
+void Rewriter::note_rule(const skerry_1::RuleInfo& rule) { rule_ = rule; }
 
 bool Rewriter::may_rewrite() {
   if (depth_ >= limits_.depth) {

@@ -30,7 +30,7 @@ class Scheduler {
       block_ = input_.order.blocks()[position_];
       loop_ = input_.loop_of(block_);
       for (const ir::Edge& edge : input_.function.blocks[block_].successors)
-        visit_arguments(input_, program_, uses_, edge, [&](NodeId id) { use(id, position_); });
+        visit_arguments(program_, uses_, edge, [&](NodeId id) { use(id, position_); });
       for (Step& step : program_.steps_at(position_) | std::views::reverse) place(step);
     }
   }
@@ -65,7 +65,7 @@ class Scheduler {
                                                 : position_in_loop(node, users);
     }
     if (position <= position_) step.block = block_at(position);
-    program_.visit_operands(input_.function, step, [&](NodeId id) { use(id, position); });
+    program_.visit_operands(step, [&](NodeId id) { use(id, position); });
   }
 
   std::uint32_t position_in_loop(const Node& node, Users users) {
@@ -137,7 +137,7 @@ class Scheduler {
       };
       for (const Step& step : program_.steps_at(input_.order.position(block))) {
         if (uses_[step.node] != 0 && !input_.is_invariant(graph_[step.node], loop))
-          program_.visit_operands(input_.function, step, count);
+          program_.visit_operands(step, count);
       }
     }
   }
@@ -158,7 +158,8 @@ class Scheduler {
 
 }  // namespace
 
-void schedule(const Input& input, Program& program, const UseCounts& uses, const Machine& machine) {
+[[gnu::flatten]] void schedule(const Input& input, Program& program, const UseCounts& uses,
+                               const Machine& machine) {
   Scheduler(input, program, uses, machine).run();
 }
 

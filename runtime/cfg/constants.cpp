@@ -76,13 +76,14 @@ std::optional<U128> Constants::evaluate(ValueId value, unsigned depth) const {
                     depth - 1);
   }
   if (!is_foldable(node)) return std::nullopt;
-  boost::container::small_vector<U128, 3> operands;
+  std::array<U128, 3> operands;
+  std::size_t count = 0;
   for (const ValueId operand : function.operands(value)) {
     const std::optional<U128> known = evaluate(operand, depth - 1);
     if (!known) return std::nullopt;
-    operands.push_back(*known);
+    operands.at(count++) = *known;
   }
-  return fold(function, value, {operands.data(), operands.size()});
+  return fold(function, value, {operands.data(), count});
 }
 
 std::optional<EdgeRef> Constants::taken_edge(BlockId block) const {

@@ -24,9 +24,11 @@ BlockId Copies::operator[](BlockId original) const {
 class Graph::Copier {
  public:
   Copier(Graph& to, const Graph& from, std::span<const BlockId> region)
-      : to_(to), from_(from), region_(region), copies_(add_blocks()) {
+      : to_(to), from_(from), region_(region), copies_(add_blocks()), values_(to.copied_values_) {
+    if (values_.size() < from.function_.value_count()) values_.resize(from.function_.value_count());
     for (const BlockId block : region_) copy_values(block);
     for (const BlockId block : region_) rename_uses(block);
+    for (const ValueId value : copied_) values_[value] = ValueId();
   }
 
   const Copies& copies() const { return copies_; }
@@ -34,7 +36,7 @@ class Graph::Copier {
   // Enters the copies in the tables. Those of blocks and loops directly in `original` go into
   // `loop`.
   void adopt(BlockId dominator, LoopId original, LoopId loop) {
-    loops_[original] = loop;
+    const auto copy_of = [&](LoopId inner) { return inner == original ? loop : loops_.at(inner); };
     for (const BlockId block : region_) {
       if (from_.loops().is_header(block) && from_.loop_of(block) != original) {
         const LoopId made = to_.flow_.loops.add(copies_[block], to_.function_.blocks.size());
@@ -50,9 +52,9 @@ class Graph::Copier {
       to_.flow_.dominators.move(copy,
                                 block == region_[0] ? dominator : copies_[from_.dominator(block)]);
       const LoopId inner = from_.loop_of(block);
-      to_.flow_.loops.bodies.move(copy, loops_.at(inner));
+      to_.flow_.loops.bodies.move(copy, copy_of(inner));
       if (inner == original || !from_.loops().is_header(block)) continue;
-      to_.flow_.loops.nesting.move(loops_.at(inner), loops_.at(from_.loops().parent(inner)));
+      to_.flow_.loops.nesting.move(loops_.at(inner), copy_of(from_.loops().parent(inner)));
       to_.levels_[loops_.at(inner)] = to_.level(loop) + from_.level(inner) - from_.level(original);
     }
   }
@@ -62,7 +64,7 @@ class Graph::Copier {
   // For a copy within one graph, once both ways into it are in the dominator tree under `top`.
   void rejoin(BlockId top) {
     for (const BlockId block : region_) {
-      std::vector<BlockId> outside;
+      boost::container::small_vector<BlockId, 8> outside;
       for (const BlockId child : to_.flow_.dominators.members(block)) {
         if (!copies_[child] && child != copies_[region_[0]]) outside.push_back(child);
       }
@@ -75,7 +77,7 @@ class Graph::Copier {
 
   // An edge from a block of the same loop as its original spoils nothing but a header.
   void normalize() {
-    std::vector<BlockId> targets;
+    boost::container::small_vector<BlockId, 8> targets;
     for (const BlockId block : region_) {
       const BlockId copy = copies_[block];
       for (const ir::Edge& edge : to_.successors(copy)) {
@@ -122,6 +124,11 @@ class Graph::Copier {
                append(to.callees, {from.callees[ir::CalleeId(reference)].symbol, signature});
   }
 
+  void note_copy(ValueId original, ValueId copy) {
+    values_[original] = copy;
+    copied_.push_back(original);
+  }
+
   void copy_values(BlockId block) {
     ir::Function& to = to_.function_;
     const ir::Function& from = from_.function_;
@@ -129,7 +136,7 @@ class Graph::Copier {
     to.blocks[copy].is_cold = from.blocks[block].is_cold;
     to.blocks[copy].successors = from.blocks[block].successors;
     for (const ValueId parameter : from.blocks[block].parameters)
-      values_[parameter] = to.add_parameter(copy, from.type(parameter));
+      note_copy(parameter, to.add_parameter(copy, from.type(parameter)));
     to.blocks[copy].instructions.reserve(from.blocks[block].instructions.size());
     for (const ValueId instruction : from.blocks[block].instructions) {
       ir::Node node = from[instruction];
@@ -143,14 +150,14 @@ class Graph::Copier {
                                    {operands.data(), operands.size()}, node.immediates);
       to.blocks[copy].instructions.push_back(made);
       for (std::size_t i = 0; i < node.result_count; ++i)
-        values_[ir::Function::result(instruction, i)] = ir::Function::result(made, i);
+        note_copy(ir::Function::result(instruction, i), ir::Function::result(made, i));
     }
   }
 
   // An edge to the region's first block still leads to the original.
   void rename_uses(BlockId block) {
     const auto rename = [&](ValueId& value) {
-      if (const auto found = values_.find(value); found != values_.end()) value = found->second;
+      if (values_[value]) value = values_[value];
     };
     ir::Block& code = to_.function_.blocks[copies_[block]];
     for (const ValueId instruction : code.instructions)
@@ -165,7 +172,8 @@ class Graph::Copier {
   const Graph& from_;
   std::span<const BlockId> region_;
   Copies copies_;
-  boost::unordered_flat_map<ValueId, ValueId> values_;
+  Store<ValueId, ValueId>& values_;
+  boost::container::small_vector<ValueId, 32> copied_;
   boost::unordered_flat_map<LoopId, LoopId> loops_;
   boost::unordered_flat_map<std::pair<ir::Opcode, ir::Immediate>, ir::Immediate> declared_;
   std::vector<LoopId> new_loops_;

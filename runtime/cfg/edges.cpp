@@ -1,38 +1,46 @@
 #include "runtime/cfg/edges.hpp"
 
+#include <memory>
+
 namespace skerry::cfg {
 
-DepthFirstSearch search_depth_first(const ir::Function& function) {
+[[gnu::flatten]] DepthFirstSearch search_depth_first(const ir::Function& function) {
+  // The edges that are left to follow. The last is taken first, so that reverse postorder follows
+  // the text.
   struct Visit {
-    BlockId block;
+    const ir::Edge* first;
+    const ir::Edge* last;
     std::uint32_t number;
-    std::size_t remaining;
   };
-  DepthFirstSearch search;
-  search.preorder.reserve(function.blocks.size());
-  search.parents.reserve(function.blocks.size());
-  search.postorder.reserve(function.blocks.size());
-  Store<BlockId, std::uint8_t> is_seen(function.blocks.size());
-  boost::container::small_vector<Visit, 32> stack;
+  const std::size_t size = function.blocks.size();
+  DepthFirstSearch search = {std::vector<BlockId>(size), std::vector<std::uint32_t>(size),
+                             std::vector<BlockId>(size)};
+  Store<BlockId, std::uint8_t> is_seen(size);
+  const auto stack = std::make_unique_for_overwrite<Visit[]>(size);
+  std::uint32_t entered = 0;
+  std::uint32_t left = 0;
   const auto enter = [&](BlockId block, std::uint32_t parent) {
+    const std::vector<ir::Edge>& edges = function.blocks[block].successors;
     is_seen[block] = 1;
-    stack.push_back({block, static_cast<std::uint32_t>(search.preorder.size()),
-                     function.blocks[block].successors.size()});
-    search.preorder.push_back(block);
-    search.parents.push_back(parent);
+    search.preorder[entered] = block;
+    search.parents[entered] = parent;
+    return Visit{edges.data(), edges.data() + edges.size(), entered++};
   };
-  enter(ir::Function::entry, 0);
-  while (!stack.empty()) {
-    Visit& top = stack.back();
-    if (top.remaining == 0) {
-      search.postorder.push_back(top.block);
-      stack.pop_back();
+  for (Visit top = enter(ir::Function::entry, 0);;) {
+    if (top.last != top.first) {
+      const BlockId target = (--top.last)->target;
+      if (is_seen[target] != 0) continue;
+      stack[entered - left - 1] = top;
+      top = enter(target, top.number);
       continue;
     }
-    // The last successor is taken first, so that reverse postorder follows the text.
-    const BlockId target = function.blocks[top.block].successors[--top.remaining].target;
-    if (is_seen[target] == 0) enter(target, top.number);
+    search.postorder[left++] = search.preorder[top.number];
+    if (left == entered) break;
+    top = stack[entered - left - 1];
   }
+  search.preorder.resize(left);
+  search.parents.resize(left);
+  search.postorder.resize(left);
   return search;
 }
 

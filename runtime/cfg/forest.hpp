@@ -1,6 +1,7 @@
 // Rooted trees over dense ids, in which a node changes its parent in constant time.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -60,7 +61,9 @@ class Membership {
 
   // A node and its descendants, each after its parent.
   std::vector<Member> subtree(Member root) const {
-    std::vector<Member> found = {root};
+    std::vector<Member> found;
+    found.reserve(std::min<std::size_t>(links_.size(), 64));
+    found.push_back(root);
     for (std::size_t i = 0; i < found.size(); ++i) {
       for (const Member child : members(found[i])) found.push_back(child);
     }

@@ -60,6 +60,18 @@ void Graph::edit_code(const std::function<void(ir::Function&)>& edit) {
   finish_edit("replace_code", true);
 }
 
+void Graph::recode(const std::function<void(Recoding&)>& edit) {
+  Recoding recoding = {function_, homes_};
+  edit(recoding);
+  start_repair();
+  has_uses_ = false;
+  std::vector<BlockId>& open = recoding.open;
+  std::ranges::sort(open);
+  open.erase(std::unique(open.begin(), open.end()), open.end());
+  if (!open.empty()) close_far_loops_for(open);
+  finish_edit("replace_code", true);
+}
+
 void Graph::start_repair() const {
   if (before_repair) before_repair();
 }

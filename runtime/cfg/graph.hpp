@@ -140,6 +140,13 @@ class Graph {
   void replace_code(ir::Function function);
   // The same, in place.
   void edit_code(const std::function<void(ir::Function&)>& edit);
+  // The same, for an editor that makes every value anew and can spare the graph a walk over them.
+  struct Recoding {
+    ir::Function& function;
+    Store<ValueId, BlockId>& homes;  // For it to fill.
+    std::vector<BlockId> open{};     // Each block that may use a value of a loop that it is not in.
+  };
+  void recode(const std::function<void(Recoding&)>& edit);
   // The users must be able to use the replacement.
   void replace_uses(ValueId value, ValueId replacement);
   // Gives the users of a parameter a constant in its place. Its type has at most 64 bits.
@@ -201,8 +208,9 @@ class Graph {
   void note_use(ValueId value, ValueId user);
   void note_uses(ValueId user);
   void need_uses();
-  std::vector<ValueId> users(ValueId value);
+  ir::Values users(ValueId value);
   void close_all_loops();
+  void close_far_loops_for(std::span<const BlockId> blocks);
   void close_loops_for(std::span<const BlockId> blocks);
   void close_region(std::span<const BlockId> region);
 
@@ -222,8 +230,9 @@ class Graph {
   bool has_uses_ = false;
   Store<ValueId, Id<Use>> first_uses_;
   Store<Id<Use>, Use> uses_;
-  Marks<BlockId> seen_;   // By `meet`.
-  Marks<BlockId> below_;  // The common dominator so far.
+  Store<ValueId, ValueId> copied_values_;  // All none, but while a copy is made.
+  Marks<BlockId> seen_;                    // By `meet`.
+  Marks<BlockId> below_;                   // The common dominator so far.
 };
 
 // Without its emptied blocks.

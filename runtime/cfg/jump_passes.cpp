@@ -8,6 +8,7 @@ namespace {
 constexpr std::size_t max_threaded_instructions = 10;
 constexpr std::size_t max_threaded_blocks = 3;
 constexpr std::size_t max_earlier_tests = 8;
+constexpr std::size_t max_unordered_folds = 32;
 
 // Looks for an earlier test of a block's condition, from an edge on the way to it up through a few
 // dominators. The condition must not be defined again after that edge.
@@ -15,6 +16,9 @@ std::optional<EdgeRef> repeat_test(const Graph& graph, EdgeRef edge, BlockId blo
   const ir::Function& function = graph.function();
   const ValueId branch = graph.terminator(block);
   if (!function[branch].is(ir::Opcode::brif)) return std::nullopt;
+  // No test of the condition comes before its definition.
+  const BlockId home = graph.home(function.operands(branch)[0]);
+  if (home == block) return std::nullopt;
   BlockId above = edge.source;
   for (std::size_t i = 0; i < max_earlier_tests && above; ++i) {
     const ValueId earlier = graph.terminator(edge.source);
@@ -24,6 +28,7 @@ std::optional<EdgeRef> repeat_test(const Graph& graph, EdgeRef edge, BlockId blo
       return EdgeRef{block, static_cast<std::uint32_t>(
                                 function[branch].immediates[edge.position == then ? 0 : 1])};
     }
+    if (above == home) break;
     if (graph.predecessors(above).size() == 1) edge = graph.predecessors(above)[0];
     above = graph.dominator(above);
   }
@@ -35,6 +40,7 @@ std::optional<EdgeRef> only_way_on(const Graph& graph, BlockId block) {
   if (std::ranges::all_of(edges, [&](const ir::Edge& edge) { return are_alike(edge, edges[0]); }))
     return EdgeRef{block, 0};
   if (const std::optional<EdgeRef> taken = Constants(graph).taken_edge(block)) return taken;
+  if (graph.home(graph.selector(block)) == block) return std::nullopt;
   BlockId above = block;
   for (std::size_t i = 0; i < max_earlier_tests && above; ++i, above = graph.dominator(above)) {
     const Edges& entering = graph.predecessors(above);
@@ -48,6 +54,18 @@ struct Thread {
   std::size_t instructions = 0;
   std::uint32_t taken = 0;  // By the branch.
 };
+
+// Whether a short path of jumps leads from a block to a branch.
+bool is_near_branch(const Graph& graph, BlockId block) {
+  std::size_t instructions = 0;
+  for (std::size_t i = 0; i < max_threaded_blocks; ++i) {
+    instructions += graph.function().blocks[block].instructions.size();
+    if (instructions > max_threaded_instructions || graph.loops().is_header(block)) return false;
+    if (graph.successors(block).size() != 1) return !graph.successors(block).empty();
+    block = graph.successors(block)[0].target;
+  }
+  return false;
+}
 
 std::optional<Thread> find_thread(const Graph& graph, EdgeRef first) {
   Constants constants(graph);
@@ -98,10 +116,18 @@ void fold_branches(Graph& graph, Budget& budget) {
     if (const std::optional<EdgeRef> edge = decide(block); edge && budget.spend(0))
       graph.keep_only(*edge);
   };
-  // Most functions have nothing to fold, and need no order.
-  if (std::ranges::none_of(graph.function().blocks.ids(),
-                           [&](BlockId block) { return decide(block).has_value(); }))
+  // Most functions have few branches to fold, and need no order.
+  std::vector<BlockId> decided;
+  for (const BlockId block : graph.function().blocks.ids()) {
+    if (decide(block)) decided.push_back(block);
+    if (decided.size() > max_unordered_folds) break;
+  }
+  if (decided.empty()) return;
+  if (decided.size() <= max_unordered_folds) {
+    std::ranges::for_each(decided | std::views::reverse, fold);
+    std::ranges::for_each(graph.analysis().dominators.subtree(ir::Function::entry), fold);
     return;
+  }
   const std::vector<BlockId> blocks = search_depth_first(graph.function()).postorder;
   std::ranges::for_each(blocks, fold);
   std::ranges::for_each(blocks | std::views::reverse, fold);
@@ -118,7 +144,7 @@ void straighten_blocks(Graph& graph, Budget& budget) {
 
 void thread_jumps(Graph& graph, Budget& budget) {
   for (const BlockId block : graph.function().blocks.ids()) {
-    if (graph.predecessors(block).size() < 2 || graph.loops().is_header(block)) continue;
+    if (graph.predecessors(block).size() < 2 || !is_near_branch(graph, block)) continue;
     const Edges entering = graph.predecessors(block);
     for (const EdgeRef edge : entering | std::views::reverse) {
       // An earlier thread may have removed the edge, or led it elsewhere.

@@ -57,13 +57,13 @@ struct Cell {
 // The accesses to each slot that does not escape.
 class Survey {
  public:
-  Survey(const Graph& graph, const DominanceOrder& order)
+  explicit Survey(const Graph& graph)
       : accesses(graph.function().slots.size()),
         graph_(graph),
         function_(graph.function()),
         places_(function_.value_count()),
         escapes_(function_.slots.size()) {
-    for (const BlockId block : order.blocks()) {
+    for (const BlockId block : graph.analysis().dominators.subtree(ir::Function::entry)) {
       for (const ValueId id : function_.blocks[block].instructions) visit(id);
       for (const ir::Edge& edge : graph.successors(block)) follow(edge);
     }
@@ -180,8 +180,7 @@ class Promoter {
         steps_(10'000 + steps_per_value * graph.function().value_count()) {}
 
   // Whether there is anything to promote, within the limit on work.
-  bool plan() {
-    const Survey survey(graph_, order_);
+  bool plan(const Survey& survey) {
     for (const std::vector<Access>& accesses : survey.accesses) add_slot(accesses);
     return cells_.size() > 0 && find_frontiers() && place_parameters();
   }
@@ -359,8 +358,11 @@ class Promoter {
 
 void promote_slots(Graph& graph, Budget& /*budget*/) {
   if (graph.function().slots.size() == 0) return;
+  const Survey survey(graph);
+  if (std::ranges::all_of(survey.accesses, &std::vector<Access>::empty)) return;
   Promoter promoter(graph);
-  if (promoter.plan()) graph.edit_code([&](ir::Function& function) { promoter.rewrite(function); });
+  if (promoter.plan(survey))
+    graph.edit_code([&](ir::Function& function) { promoter.rewrite(function); });
 }
 
 }  // namespace skerry::cfg

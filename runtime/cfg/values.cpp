@@ -36,18 +36,28 @@ void Graph::note_uses(ValueId user) {
   visit_uses(user, [&](ValueId value) { note_use(value, user); });
 }
 
-void Graph::need_uses() {
+[[gnu::flatten]] void Graph::need_uses() {
   if (std::exchange(has_uses_, true)) return;
   first_uses_ = Store<ValueId, Id<Use>>(function_.value_count());
   uses_.resize(0);
+  uses_.reserve(function_.value_count() * 3 / 2);
+  const auto note = [&](ValueId value, ValueId user) {
+    Id<Use>& first = first_uses_[value];
+    if (!first || uses_[first].user != user) first = uses_.add({user, first});
+  };
   for (const ir::Block& block : function_.blocks) {
-    for (const ValueId instruction : block.instructions) note_uses(instruction);
+    for (const ValueId instruction : block.instructions) {
+      for (const ValueId operand : function_.operands(instruction)) note(operand, instruction);
+    }
+    for (const ir::Edge& edge : block.successors) {
+      for (const ValueId argument : edge.arguments) note(argument, block.instructions.back());
+    }
   }
 }
 
-std::vector<ValueId> Graph::users(ValueId value) {
+ir::Values Graph::users(ValueId value) {
   need_uses();
-  std::vector<ValueId> found;
+  ir::Values found;
   for (Id<Use> use = first_uses_[value]; use; use = uses_[use].next, ++counts_.steps) {
     if (homes_[uses_[use].user]) found.push_back(uses_[use].user);
   }
@@ -85,10 +95,9 @@ class Graph::Closer {
   explicit Closer(Graph& graph) : graph_(graph) {}
 
   // Across a whole function, a use may be very far from its loop. It then pays to index the trees.
-  void close_all_loops() {
+  void index_loops() {
     const Membership<LoopId>& nesting = graph_.flow_.loops.nesting;
     outer_loops_.emplace(nesting, nesting.subtree(LoopForest::root), graph_.levels_.size());
-    for (const BlockId block : graph_.function_.blocks.ids()) close_loops(block);
   }
 
   void close_loops(BlockId block) {
@@ -140,6 +149,7 @@ class Graph::Closer {
 
   void close_uses(ValueId value) {
     for (const ValueId user : graph_.users(value)) {
+      if (graph_.homes_[user] == graph_.homes_[value]) continue;
       graph_.visit_uses(user, [&](ValueId& used) {
         if (used == value) set(used, outside_region(value, graph_.homes_[user]), user);
       });
@@ -183,6 +193,8 @@ class Graph::Closer {
       passed.push_back(frontier);
     }
     graph_.counts_.steps += passed.size();
+    // A short climb is quicker to repeat than to remember.
+    if (passed.size() <= passed.static_capacity) return frontier;
     for (const BlockId block : passed) frontiers_[key(loop.index(), block)] = frontier;
     return frontier;
   }
@@ -201,26 +213,32 @@ class Graph::Closer {
     const auto [entry, is_new] = parameters_.try_emplace(key(value.index(), block));
     if (is_new) {
       entry->second = graph_.function_.add_parameter(block, graph_.function_.type(value));
-      graph_.grow();
+      graph_.homes_.resize(graph_.function_.value_count());
       graph_.homes_[entry->second] = block;
+      if (graph_.has_uses_) graph_.first_uses_.resize(graph_.function_.value_count());
       pending_.emplace_back(value, block);
     }
     return entry->second;
   }
 
   Graph& graph_;
-  std::vector<BlockId> region_;  // Sorted.
+  boost::container::small_vector<BlockId, 4> region_;  // Sorted.
   std::optional<Subtrees<LoopId>> outer_loops_;
   std::optional<Ancestors<BlockId>> dominators_;
   boost::unordered_flat_map<std::uint64_t, BlockId> frontiers_;   // By loop and block.
   boost::unordered_flat_map<std::uint64_t, ValueId> parameters_;  // By value and block.
-  std::vector<std::pair<ValueId, BlockId>> pending_;
+  boost::container::small_vector<std::pair<ValueId, BlockId>, 8> pending_;
 };
 
 void Graph::close_all_loops() {
   if (!flow_.loops.nesting.first(LoopForest::root)) return;
+  close_far_loops_for(function_.blocks.id_list());
+}
+
+void Graph::close_far_loops_for(std::span<const BlockId> blocks) {
   Closer closer(*this);
-  closer.close_all_loops();
+  closer.index_loops();
+  for (const BlockId block : blocks) closer.close_loops(block);
   closer.finish();
 }
 

@@ -10,21 +10,29 @@ ValueId Function::add_parameter(BlockId block, Type type) {
   return id;
 }
 
-ValueId Function::make(Opcode opcode, std::span<const Type> results,
-                       std::span<const ValueId> operands, std::span<const Immediate> immediates) {
-  const auto add = [&](Node node, std::span<const ValueId> inputs) {
-    node.first_operand = operands_.size();
-    node.operand_count = inputs.size();
-    operands_.insert(operands_.end(), inputs.begin(), inputs.end());
-    return nodes_.add(node);
-  };
-  Node node = {Node::Kind::Instruction, opcode, results.empty() ? Type::None : results[0],
-               static_cast<std::uint16_t>(results.size())};
-  assert(immediates.size() <= node.immediates.size() && node.result_count == results.size());
-  std::ranges::copy(immediates, node.immediates.begin());
-  const ValueId id = add(node, operands);
-  for (std::size_t i = 1; i < results.size(); ++i)
-    add({.kind = Node::Kind::Result, .type = results[i]}, {&id, 1});
+[[gnu::flatten]] ValueId Function::make(Opcode opcode, std::span<const Type> results,
+                                        std::span<const ValueId> operands,
+                                        std::span<const Immediate> immediates) {
+  assert(immediates.size() <= 2 && results.size() <= 0xffff);
+  // It is filled where it lies. To copy it whole just after writing its parts would stall.
+  static constexpr Node blank;
+  const ValueId id = nodes_.add(blank);
+  Node& node = *(nodes_.end() - 1);
+  node.opcode = opcode;
+  node.type = results.empty() ? Type::None : results[0];
+  node.result_count = results.size();
+  node.operand_count = operands.size();
+  node.first_operand = operands_.size();
+  if (!immediates.empty())
+    node.immediates = {immediates[0], immediates.size() > 1 ? immediates[1] : 0};
+  for (const ValueId operand : operands) operands_.push_back(operand);
+  for (std::size_t i = 1; i < results.size(); ++i) {
+    nodes_.add({.kind = Node::Kind::Result,
+                .type = results[i],
+                .operand_count = 1,
+                .first_operand = static_cast<std::uint32_t>(operands_.size())});
+    operands_.push_back(id);
+  }
   return id;
 }
 

@@ -123,6 +123,8 @@ TEST(DeadStores, GoUnlessSomethingCanSeeThem) {
   EXPECT_EQ(twice("v4 = iconst.i32 0\ncall fn0(v2)"), 2);
   EXPECT_EQ(stores("store notrap v0, v2\nistore16 notrap v1, v2\nreturn v0"), 1);
   EXPECT_EQ(stores("v4 = load.i32 v2\nstore notrap v4, v2\nreturn v0"), 0);
+  EXPECT_EQ(stores("store tag1 v0, v2\nstore tag2 v1, v16\nstore notrap tag1 v0, v2\nreturn v0"), 3)
+      << "the second may have put another kind of value there";
   EXPECT_EQ(stores("store notrap v0, v11\nreturn v0"), 0);
   EXPECT_EQ(stores("store notrap v0, v12\nreturn v0"), 1);
   EXPECT_EQ(stores("store notrap v0, v17\njump block1\nblock1:\ncall fn0(v2)\nreturn v0"), 0);

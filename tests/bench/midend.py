@@ -43,14 +43,15 @@ def compare(folder: Path) -> bool:
     table = {name: [float(word) for word in words] for name, *words in rows}
     columns = list(zip(*table.values()))
     table["all"] = [*map(sum, columns[:4]), *map(max, columns[4:])]
-    print(f"{'workload':<16}{'LLVM insts':>11}{'left out':>9}{'ours, ms':>10}{'LLVM, ms':>10}"
-          f"{'ratio':>7}{'ours, KiB':>11}{'LLVM, KiB':>11}")
-    for name, (size, left_out, ours, theirs, our_peak, their_peak) in table.items():
-        print(f"{name:<16}{size:>11.0f}{left_out:>9.0f}{ours:>10.2f}{theirs:>10.1f}"
-              f"{ours / theirs:>7.3f}{our_peak:>11.0f}{their_peak:>11.0f}")
-    print(f"The targets: a ratio of at most {MOST_TIME} in all, and a lower peak of the heap.")
-    _, _, ours, theirs, our_peak, their_peak = table["all"]
-    return ours <= MOST_TIME * theirs and our_peak < their_peak
+    print(f"{'workload':<14}{'LLVM insts':>11}{'left out':>9}{'ours, ms':>10}{'LLVM, ms':>10}"
+          f"{'ratio':>7}{'ours, KiB':>16}{'LLVM, KiB':>16}")
+    for name, (size, left_out, ours, theirs, *heap) in table.items():
+        print(f"{name:<14}{size:>11.0f}{left_out:>9.0f}{ours:>10.2f}{theirs:>10.1f}"
+              f"{ours / theirs:>7.3f}{heap[0]:>9.0f} +{heap[1]:>5.0f}{heap[2]:>9.0f} +{heap[3]:>5.0f}")
+    print("The heap holds the input, plus at most so much while the passes run.\n"
+          f"The targets: a ratio of at most {MOST_TIME} in all, and a lower peak of the heap.")
+    _, _, ours, theirs, *heap = table["all"]
+    return ours <= MOST_TIME * theirs and sum(heap[:2]) < sum(heap[2:])
 
 
 def scale(folder: Path) -> bool:

@@ -7,8 +7,10 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <chrono>
 #include <ctime>
 #include <filesystem>
+#include <numeric>
 #include <stdexcept>
 
 #include "isa/llvm/import/import.hpp"
@@ -91,11 +93,11 @@ void run_llvm(llvm::Module& module, const char* passes) {
 }
 
 // Every default pass, though there is nothing left to inline.
-void run_ours(Functions& functions) {
-  aegraph::Pipeline pipeline;
-  pipeline.inlining = [](const ir::Function& /*function*/) { return aegraph::Inlining::Never; };
-  aegraph::run_pipeline(functions, pipeline);
+aegraph::Pipeline without_inlining() {
+  return {.inlining = [](const ir::Function& /*function*/) { return aegraph::Inlining::Never; }};
 }
+
+void run_ours(Functions& functions) { aegraph::run_pipeline(functions, without_inlining()); }
 
 // A function that we cannot read is taken from both sides.
 isa::Import import(const std::string& bitcode) {
@@ -117,7 +119,8 @@ std::string inlined(const char* path) {
 
 constexpr double never = std::numeric_limits<double>::infinity();
 
-// One line for each file: its instructions, fallbacks, two times in ms and two peaks in KiB.
+// One line for each file: its instructions, fallbacks, the two times in ms, and for each side the
+// KiB of its input and the most that it adds.
 void compare(const char* path) {
   const std::string bitcode = inlined(path);
   double ours = never;
@@ -134,10 +137,18 @@ void compare(const char* path) {
   }
   isa::Import imported = import(bitcode);
   const unsigned size = imported.module->getInstructionCount();
+  Functions our_copy;
+  LLVMModuleRef their_copy = nullptr;
+  peak_kib([&] { our_copy = imported.functions; });
+  const double our_input = static_cast<double>(heap.used) / 1024;
+  peak_kib([&] { their_copy = LLVMCloneModule(llvm::wrap(imported.module.get())); });
+  const double their_input = static_cast<double>(heap.used) / 1024;
+  LLVMDisposeModule(their_copy);
   const double our_peak = peak_kib([&] { run_ours(imported.functions); });
   const double their_peak = peak_kib([&] { run_llvm(*imported.module, llvm_passes); });
-  fmt::print("{} {} {} {} {} {} {}\n", std::filesystem::path(path).stem().string(), size,
-             imported.fallbacks.size(), ours, theirs - set_up, our_peak, their_peak);
+  fmt::print("{} {} {} {} {} {} {} {} {}\n", std::filesystem::path(path).stem().string(), size,
+             imported.fallbacks.size(), ours, theirs - set_up, our_input, our_peak, their_input,
+             their_peak);
 }
 
 // Ten small functions take turns with one large one, so that both meet the same load.
@@ -156,8 +167,10 @@ void compare_sizes(const char* small_path, const char* large_path) {
              of_ten / 10, of_one);
 }
 
-// For a profiler.
-void repeat(int times, std::span<char*> paths) {
+// The time of each pass in turn, and the instructions and blocks that it leaves. Repeated, this
+// also suits a profiler.
+void profile(int times, std::span<char*> paths) {
+  using Clock = std::chrono::steady_clock;
   std::vector<Functions> programs;
   for (const char* path : paths) programs.push_back(import(inlined(path)).functions);
   double least = never;
@@ -165,7 +178,52 @@ void repeat(int times, std::span<char*> paths) {
     std::vector<Functions> copies = programs;
     keep_least(least, [&] { std::ranges::for_each(copies, run_ours); });
   }
-  fmt::print("{:.2f} ms\n", least);
+
+  struct Row {
+    std::string_view name;
+    std::size_t instructions = 0;
+    std::size_t blocks = 0;
+    std::vector<double> times{};  // The least for each function.
+  };
+  aegraph::Pipeline pipeline = without_inlining();
+  std::vector<Row> rows(pipeline.passes.size() + 1);
+  for (int trial = 0; trial < 3; ++trial) {
+    std::size_t functions = 0;
+    std::size_t next = 0;
+    Clock::time_point start = Clock::now();
+    const auto record = [&](const cfg::Graph& graph, std::string_view name) {
+      const double time = std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+      Row& row = rows.at(next++);
+      if (trial == 0) {
+        row.name = name;
+        row.times.push_back(time);
+        row.instructions += graph.function().instruction_count();
+        for (const ir::BlockId block : graph.function().blocks.ids())
+          row.blocks += graph.is_live(block) ? 1 : 0;
+      }
+      row.times[functions - 1] = std::min(row.times[functions - 1], time);
+      start = Clock::now();
+    };
+    pipeline.on_graph = [&](const cfg::Graph& graph) {
+      next = 0;
+      ++functions;
+      record(graph, "tidy, canonicalize");
+    };
+    pipeline.after_pass = [&](const cfg::Graph& graph, aegraph::Pass pass) {
+      record(graph, name_of(pass));
+    };
+    for (Functions copy : programs) {
+      start = Clock::now();
+      run_pipeline(copy, pipeline);
+    }
+  }
+  for (const Row& row : rows) {
+    if (row.name.empty()) continue;
+    fmt::print("{:<20}{:>8.2f} ms{:>9} instructions{:>7} blocks\n", row.name,
+               std::accumulate(row.times.begin(), row.times.end(), 0.0), row.instructions,
+               row.blocks);
+  }
+  fmt::print("{:<20}{:>8.2f} ms\n", "all", least);
 }
 
 }  // namespace
@@ -183,11 +241,11 @@ int main(int count, char** words) {
     std::ranges::for_each(given.subspan(2), compare);
   } else if (part == "scale" && count == 4) {
     compare_sizes(words[2], words[3]);
-  } else if (part == "repeat") {
-    repeat(std::atoi(words[2]), given.subspan(3));
+  } else if (part == "profile") {
+    profile(std::atoi(words[2]), given.subspan(3));
   } else {
     fmt::print(stderr,
-               "Usage: midend_bench compare FILE... | scale SMALL LARGE | repeat N FILE...\n");
+               "Usage: midend_bench compare FILE... | scale SMALL LARGE | profile N FILE...\n");
     return 2;
   }
 }
