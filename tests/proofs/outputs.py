@@ -155,7 +155,7 @@ class Reports(Command):
                 pass
         counts = [int(done) for done in re.findall(rb"\r\[#* *\] (\d+) of \d+", shown)]
         self.assertTrue(counts and counts == sorted(counts), shown)
-        self.assertRegex(shown, rb"of \d+\r\x1b\[K", "the bar is not wiped")
+        self.assertRegex(shown, rb"of \d+ proofs\r\x1b\[K", "the bar is not wiped")
         self.assertNotRegex(subprocess.run(command, capture_output=True, check=True).stderr,
                             rb"[\r\x1b]")
 
@@ -168,6 +168,9 @@ class Audits(Command):
         trusted = self.verify(text, "--trusted").json["trusted"]
         by_kind = {kind: {entry["name"] for entry in trusted if entry["kind"] == kind}
                    for kind in {entry["kind"] for entry in trusted}}
+        self.assertLessEqual({"call", "return", "stack_addr"}, by_kind.pop("unstated"))
+        # The driver's own rule lowers one of these through the other.
+        by_kind["meaning"] -= {"fcvt_to_sint_unchecked", "fcvt_to_sint_sat"}
         self.assertEqual(by_kind, {
             "assumption": {"guess"}, "extern": {"has_one_use"}, "represent": {"$I32", "$I64"},
             "sink": {"sink"},
