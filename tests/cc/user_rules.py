@@ -40,7 +40,8 @@ class UserRules(ScratchCase):
                   (subsume (icmp $I8 (IntCC.SignedGreaterThan) (bitrev $I32 (bnot $I32 x))
                                  (iconst $I32 24689))))"""
         self.assertIn("24689", self.cc("opt", rules, function=function).stdout)
-        self.assertNotIn("24689", self.cc("opt", rules, function=function.replace("slt", "ult")).stdout)
+        unsigned = function.replace("slt", "ult")
+        self.assertNotIn("24689", self.cc("opt", rules, function=unsigned).stdout)
 
     def test_a_wrong_rule_stops_the_compiler(self):
         done = self.cc("compile", "(import clif)\n(rule bad (simplify (udiv _ x y)) x)", "-o",
@@ -49,7 +50,7 @@ class UserRules(ScratchCase):
         self.assertFalse((self.scratch / "f.o").exists())
 
     def test_an_assumption_is_printed(self):
-        done = self.cc("opt", '(import clif)\n(rule (simplify (bnot _ (bnot _ x))) (assume "plain") x)')
+        done = self.cc("opt", '(import clif) (rule (simplify (bnot _ (bnot _ x))) (assume "so") x)')
         self.assertIn("assumed", done.stderr)
 
     def test_operators_of_the_users_own_are_refused(self):

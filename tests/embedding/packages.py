@@ -30,7 +30,8 @@ class Packages(ScratchCase):
     def check_contents(self, prefix, *programs):
         found = files(prefix)
         self.assertEqual(NEEDED - found, set())
-        self.assertEqual({name for name in found - NEEDED if name.startswith("bin/")}, set(programs))
+        self.assertEqual({name for name in found - NEEDED if name.startswith("bin/")},
+                         set(programs))
         for path in prefix.glob("share/cmake/Skerry/*"):
             self.assertNotIn(str(SOURCE), path.read_text())
         rules = self.write("a.rules", "(import clif)\n(rule (simplify (bnot _ (bnot _ x))) x)\n")

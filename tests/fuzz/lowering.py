@@ -15,8 +15,8 @@ from harness import SKERRY_CC, run
 
 INTEGERS = ["i8", "i16", "i32", "i64", "i128"]
 TYPES = [*INTEGERS, "f32", "f64"]
-BINARY = ("iadd iadd iadd isub isub imul band band bor bxor bxor ishl ushr sshr rotl rotr smin smax "
-          "umin umax").split()
+BINARY = ("iadd iadd iadd isub isub imul band band bor bxor bxor ishl ushr sshr rotl rotr smin "
+          "smax umin umax").split()
 UNARY = "ineg bnot iabs clz ctz popcnt bitrev".split()
 CONDITIONS = {"i": "eq ne slt sge sgt sle ult uge ugt ule".split(),
               "f": "ord uno eq ne one ueq lt le gt ge ult ule ugt uge".split()}

@@ -130,6 +130,8 @@ def why_left_out(rules: RuleSet, rule: Rule) -> str:
     # The oracle has one answer for all of a run's questions.
     if {"true", "false"} <= answers:
         return "needs the host to say both yes and no"
+    if not roots_for(rules, rule):
+        return "is of a helper that no caller reached"
     if rules.above(rule) and rule in rules.roots and not is_reached(roots_for(rules, rule)):
         return "is outranked on every input tried" if is_reached([rule]) else ""
     return ""
@@ -146,6 +148,9 @@ def judge(mutant: Mutant, prover: Prover, bits: int) -> Finding:
             answer = ask_oracle(path, bits if state == "proved" else 16, 4000)
             return Finding(mutant, state, *answer)
         except AssertionError as crash:
+            # A proof says what a `rec` term gives if it ends.
+            if "each other without end" in str(crash):
+                return Finding(mutant, "endless")
             return Finding(mutant, "crashed", detail=str(crash))
 
 

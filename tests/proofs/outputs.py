@@ -169,8 +169,9 @@ class Audits(Command):
         by_kind = {kind: {entry["name"] for entry in trusted if entry["kind"] == kind}
                    for kind in {entry["kind"] for entry in trusted}}
         self.assertLessEqual({"call", "return", "stack_addr"}, by_kind.pop("unstated"))
-        # The driver's own rule lowers one of these through the other.
-        by_kind["meaning"] -= {"fcvt_to_sint_unchecked", "fcvt_to_sint_sat"}
+        # The driver's own rules use these.
+        by_kind["meaning"] -= {"fcvt_to_sint_unchecked", "fcvt_to_sint_sat", "sextend", "uextend"}
+        by_kind["extern"] -= {"is_load", "can_extend_early", "extend_early"}
         self.assertEqual(by_kind, {
             "assumption": {"guess"}, "extern": {"has_one_use"}, "represent": {"$I32", "$I64"},
             "sink": {"sink"},

@@ -53,7 +53,7 @@ odd:
   return 11;
 }
 
-static unsigned long left_wide(unsigned long x, int n) {
+static unsigned long wide(unsigned long x, int n) {
   return ((unsigned __int128)x * x << n) / (x - 2) >> n;
 }
 
@@ -76,5 +76,5 @@ int main(void) {
          left_assembly(8));
   printf("%d %d %d %d\n", left_varying_array(9), left_atomic(), left_computed_goto(3),
          left_setjmp());
-  printf("%lx %lx\n", left_wide(0x123456789abcdef, 5), left_from_float());
+  printf("%lx %lx\n", wide(0x123456789abcdef, 5), left_from_float());
 }

@@ -327,7 +327,13 @@ std::optional<Item> Rewriter::construct(dsl::TermId id, std::vector<Item> argume
   if (term.variant && !program_.result_sort(id).has_fields) return number(*term.variant);
   if (term.variant)
     return Item{.node = &made_.nodes.emplace_back(Node{id, nullptr, std::move(arguments), {}})};
-  if (term.has_rules) return call(id, arguments);
+  if (term.has_rules) {
+    constexpr unsigned max_depth = 200;
+    if (++depth_ > max_depth) throw Failure("the rules call each other without end");
+    const std::optional<Item> result = call(id, arguments);
+    --depth_;
+    return result;
+  }
   if (term.op) {
     const Meaning& meaning = meaning_for(term, arguments);
     return emit(meaning, std::move(arguments));

@@ -90,6 +90,7 @@ class Rewriter {
   Store<dsl::TermId, std::vector<dsl::RuleId>> by_priority_;
 
   std::mt19937_64* growth_ = nullptr;  // Set while the input is growing.
+  unsigned depth_ = 0;                 // Of calls.
   bool has_met_subject_ = false;
   // An operand that has effects and is not sunk happens outside the rule, so it is not tried.
   unsigned effectful_operands_ = 0;
