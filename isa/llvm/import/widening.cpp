@@ -72,7 +72,8 @@ class Widener {
     return value->getType()->isIntegerTy(32) ? widening::Type::I32 : widening::Type::I64;
   }
   static llvm::SmallVector<Node, 1> nodes(Value value) {
-    if (auto* extension = dyn_cast<llvm::SExtInst>(value); extension && type(value) == widening::Type::I64)
+    if (auto* extension = dyn_cast<llvm::SExtInst>(value);
+        extension && type(value) == widening::Type::I64)
       return {{Opcode::sext, extension}};
     if (const Spelling* spelling = spelling_of(value))
       return {{spelling->narrow, llvm::cast<llvm::User>(value)}};
