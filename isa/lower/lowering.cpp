@@ -405,6 +405,16 @@ void Lowering::no_rule() const {
                                 info(nodes_[root_].opcode).name, fmt::join(types, " and ")));
 }
 
+bool Lowering::may_sink(ir::ValueId load) const {
+  if (nodes_.is_added(load) || nodes_.is_added(root_) || !uses_.passes_no_effect(load, root_))
+    return false;
+  // Nothing else may need the load, or any value on the way from it. A later instruction may have
+  // folded this one in, and so need one of those in a register, though it has only one use.
+  ir::ValueId value = load;
+  while (value && value != root_ && !registers_[value]) value = uses_.only_user(value);
+  return value == root_;
+}
+
 void Lowering::sink(ir::ValueId load) {
   assert(states_[load] == State::Waiting && !registers_[load]);
   states_[load] = State::Sunk;

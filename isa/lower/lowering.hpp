@@ -66,12 +66,8 @@ class Lowering {
   // Lowers an added node at this place instead.
   ir::ValueId perform(ir::ValueId added);
 
-  // Whether the instruction being lowered may do this load itself, and its promise to do so. A
-  // later instruction may have folded this one in, and so already need the load in a register.
-  bool may_sink(ir::ValueId load) const {
-    return !registers_[load] && !nodes_.is_added(load) && !nodes_.is_added(root_) &&
-           uses_.may_sink(load, root_);
-  }
+  // Whether the instruction being lowered may do this load itself, and its promise to do so.
+  bool may_sink(ir::ValueId load) const;
   void sink(ir::ValueId load);
 
   // Whether a value can be extended to `type` where it is defined, and the result of that. Its

@@ -53,13 +53,10 @@ void Uses::add_use(ir::ValueId value, ir::ValueId user) {
   values_[value].user = user;
 }
 
-bool Uses::may_sink(ir::ValueId load, ir::ValueId root) const {
+bool Uses::passes_no_effect(ir::ValueId load, ir::ValueId root) const {
   const ir::Node& node = function_[load];
   if (node.kind != ir::Node::Kind::Instruction || !info(node.opcode).loads) return false;
-  if (values_[load].epoch + (has_effect(node) ? 1 : 0) != values_[root].epoch) return false;
-  ir::ValueId value = load;
-  while (value && value != root && has_one_use(value)) value = values_[value].user;
-  return value == root;
+  return values_[load].epoch + (has_effect(node) ? 1 : 0) == values_[root].epoch;
 }
 
 }  // namespace skerry::isa

@@ -23,9 +23,12 @@ class Uses {
   std::span<const ir::BlockId> postorder() const { return postorder_; }
   bool takes_slot_address() const { return takes_slot_address_; }
   bool has_one_use(ir::ValueId value) const { return values_[value].count == 1; }
-  // Whether `load` may be done as part of `root`: nothing else needs it or anything between the
-  // two, and it would pass no effect.
-  bool may_sink(ir::ValueId load, ir::ValueId root) const;
+  // None if it has several uses, or if its one use is by an edge.
+  ir::ValueId only_user(ir::ValueId value) const {
+    return has_one_use(value) ? values_[value].user : ir::ValueId();
+  }
+  // Whether this is a load that would pass no effect if it were done as part of `root`.
+  bool passes_no_effect(ir::ValueId load, ir::ValueId root) const;
 
   // Counts the uses of one added node by another.
   void resize(std::size_t value_count) { values_.resize(value_count); }

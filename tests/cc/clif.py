@@ -155,11 +155,39 @@ FAULTS = [
 def function(body):
     return f"function %f(i32) -> i32 {{\nblock0(v0: i32):\n{body}\nreturn v0\n}}\n"
 
+# The table folds the `band` in, and so needs the mask in a register. The `band` is lowered as well,
+# and must not then take the load for itself.
+FOLDED_TWICE = """function %table_of_mask(i32) -> i32 {
+    ss0 = explicit_slot 4
+block0(v0: i32):
+    v1 = stack_addr.i64 ss0
+    store v0, v1
+    v2 = load.i32 volatile v1
+    v3 = bmask.i32 v2
+    v4 = iconst.i32 1
+    v5 = band v3, v4
+    br_table v5, block1, [block1, block2]
+block1:
+    v6 = iconst.i32 7
+    return v6
+block2:
+    v7 = iconst.i32 9
+    return v7
+}
+; run: %table_of_mask(0) == 7
+; run: %table_of_mask(5) == 9
+"""
+
 
 class Clif(ScratchCase):
     def cc(self, command, text, *flags, status=0):
         self.write("t.clif", text)
         return run(SKERRY_CC, command, "t.clif", *flags, status=status, cwd=self.scratch)
+
+    def test_a_load_is_not_sunk_through_a_value_that_is_needed(self):
+        path = self.write("folded.clif", FOLDED_TWICE)
+        for mode in MODES:
+            self.assertIn("2 passed, 0 failed", run(SKERRY_CC, "run", path, *mode).stdout)
 
     def test_syntax(self):
         for flags in MODES:
