@@ -23,15 +23,21 @@ install(TARGETS skerry skerry_saturate skerry_tree EXPORT Skerry
 install(DIRECTORY runtime/saturate/include/ runtime/tree/include/ TYPE INCLUDE)
 install(DIRECTORY rules/ DESTINATION ${libraries} FILES_MATCHING PATTERN *.rules)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry OPTIONAL)
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry)
+install(DIRECTORY docs editors DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry)
 install(DIRECTORY examples/ci examples/llvm-plugin examples/midend examples/query examples/rise
-                  examples/saturation
+                  examples/saturation examples/starter
         DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry/examples PATTERN build EXCLUDE)
 
 # Matchers and Skerry::tree are only headers, so a project for another machine can use them too.
 write_basic_package_version_file(package/SkerryConfigVersion.cmake
                                  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(EXPORT Skerry NAMESPACE Skerry:: FILE SkerryTargets.cmake DESTINATION ${configuration})
+# The build tree is a package too, so that a project can use a Skerry that is not installed.
+set(in_place ${PROJECT_BINARY_DIR}/share/cmake/Skerry)
+export(EXPORT Skerry NAMESPACE Skerry:: FILE ${in_place}/SkerryTargets.cmake)
+configure_file(cmake/SkerryConfig.cmake.in ${in_place}/SkerryConfig.cmake COPYONLY)
+configure_file(cmake/SkerryRules.cmake ${in_place} COPYONLY)
+configure_file(${PROJECT_BINARY_DIR}/package/SkerryConfigVersion.cmake ${in_place} COPYONLY)
 # Under its real name, find_package would take a checkout for an installation.
 install(FILES cmake/SkerryConfig.cmake.in RENAME SkerryConfig.cmake DESTINATION ${configuration})
 install(FILES cmake/SkerryRules.cmake ${PROJECT_BINARY_DIR}/package/SkerryConfigVersion.cmake

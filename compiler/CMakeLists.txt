@@ -22,7 +22,8 @@ target_link_libraries(skerry_verify PRIVATE PkgConfig::Z3)
 
 skerry_library(match
   SOURCES match/coverage.cpp match/data.cpp match/example.cpp match/interpreter.cpp
-          match/loops.cpp match/overlap.cpp match/rows.cpp match/samples.cpp match/tree.cpp
+          match/loops.cpp match/overlap.cpp match/rows.cpp match/samples.cpp match/stepper.cpp
+          match/tree.cpp match/why_not.cpp
   USES skerry_semantics)
 
 # Generated headers carry a copy of the marked part of these.
@@ -45,14 +46,12 @@ skerry_library(emit
   USES skerry_match)
 
 skerry_library(synth
-  SOURCES synth/constants.cpp synth/lanes.cpp synth/lowering.cpp synth/mining.cpp
+  SOURCES synth/bank.cpp synth/constants.cpp synth/lanes.cpp synth/lowering.cpp synth/mining.cpp
           synth/patterns.cpp synth/reader.cpp synth/rewrites.cpp synth/rulebook.cpp
           synth/search.cpp synth/space.cpp synth/term.cpp synth/text.cpp
   USES skerry_match skerry_verify)
 # At -O2, GCC vectorises no loop whose length it does not know.
 set_source_files_properties(synth/lanes.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
-
-skerry_library(compilation SOURCES cli/compilation.cpp USES skerry_emit skerry_verify)
 
 skerry_library(theory
   SOURCES theory/code.cpp theory/language.cpp theory/machine.cpp theory/reader.cpp
@@ -62,21 +61,35 @@ skerry_library(theory
 skerry_library(optimizer SOURCES verify/optimizer.cpp USES skerry_extraction)
 target_link_libraries(skerry_optimizer PRIVATE PkgConfig::Z3)
 
+skerry_library(driver
+  SOURCES driver/compilation.cpp driver/rule_files.cpp driver/subject.cpp driver/tests.cpp
+  USES skerry_theory skerry_verify)
+
+skerry_library(report SOURCES report/page.cpp report/verdicts.cpp USES skerry_verify Boost::json)
+target_compile_definitions(skerry_report PRIVATE SKERRY_VERSION="${PROJECT_VERSION}")
+skerry_embed(skerry_report page_assets report/controls.html report/page.css report/page.js)
+
+skerry_library(lsp
+  SOURCES lsp/completion.cpp lsp/findings.cpp lsp/hover.cpp lsp/index.cpp lsp/navigation.cpp
+          lsp/review.cpp lsp/serve.cpp lsp/server.cpp lsp/text.cpp lsp/transport.cpp
+          lsp/workspace.cpp
+  USES skerry_driver Boost::json)
+
+skerry_library(serialized SOURCES cli/serialized.cpp USES skerry_extraction Boost::json)
+
 # The build tree mirrors an installation, so the program finds its libraries the same way in both.
-set(SKERRY_LIBRARIES_FROM_BIN ../share/skerry/rules)
-target_compile_definitions(skerry_compilation PRIVATE
-                           SKERRY_LIBRARIES_FROM_BIN="${SKERRY_LIBRARIES_FROM_BIN}")
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/skerry)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/rules ${PROJECT_BINARY_DIR}/share/skerry/rules SYMBOLIC)
 
-add_executable(skerry cli/arguments.cpp cli/generate.cpp cli/main.cpp cli/report.cpp
-               cli/recall.cpp cli/run_tests.cpp cli/verify.cpp)
+add_executable(skerry
+  cli/arguments.cpp cli/extract.cpp cli/format.cpp cli/generate.cpp cli/graph_output.cpp
+  cli/init.cpp cli/main.cpp cli/options.cpp cli/prove.cpp cli/recall.cpp cli/report.cpp
+  cli/run_tests.cpp cli/saturate.cpp cli/session.cpp cli/synthesize.cpp cli/try.cpp cli/verify.cpp)
 add_executable(Skerry::skerry ALIAS skerry)
 skerry_configure(skerry)
 target_compile_definitions(skerry PRIVATE SKERRY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(skerry PRIVATE skerry_compilation skerry_command_line Boost::json)
-target_sources(skerry PRIVATE cli/extract.cpp cli/graph_output.cpp cli/saturate.cpp
-               cli/serialized.cpp)
-target_link_libraries(skerry PRIVATE skerry_optimizer skerry_theory)
-target_sources(skerry PRIVATE cli/synthesize.cpp)
-target_link_libraries(skerry PRIVATE skerry_synth)
+target_link_libraries(skerry PRIVATE skerry_command_line skerry_emit skerry_lsp skerry_optimizer
+                                     skerry_report skerry_serialized skerry_synth)
+set(starter .gitignore CMakeLists.txt README.md expression.hpp ir.rules main.cpp simplify.rules)
+list(TRANSFORM starter PREPEND ${PROJECT_SOURCE_DIR}/examples/starter/)
+skerry_embed(skerry starter_files ${starter})

@@ -13,8 +13,8 @@ skerry_library(dsl
   SOURCES analysis.cpp
           annotation_grammar.cpp builtins.cpp check_expressions.cpp check_operators.cpp
           check_patterns.cpp check_rules.cpp check_sorts.cpp check_specs.cpp check_terms.cpp
-          check_types.cpp check_usage.cpp checker.cpp lexer.cpp loader.cpp parser.cpp
-          syntax_builder.cpp theory.cpp ${generated}/RulesParser.cpp
+          check_types.cpp check_usage.cpp checker.cpp formatter.cpp lexer.cpp loader.cpp
+          outline.cpp parser.cpp syntax_builder.cpp theory.cpp ${generated}/RulesParser.cpp
   USES skerry_support)
 target_include_directories(skerry_dsl SYSTEM PRIVATE ${generated} ${ANTLR4_INCLUDE_DIR})
 target_link_libraries(skerry_dsl PRIVATE antlr4_static)

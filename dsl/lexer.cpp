@@ -106,6 +106,21 @@ std::span<const Token> Lexer::whole_term() {
   }
 }
 
+std::vector<Token> Lexer::all_tokens(std::vector<Location>& comments) {
+  comments_ = &comments;
+  std::vector<Token> tokens;
+  while (skip_blanks()) {
+    const std::size_t start = at_;
+    try {
+      tokens.push_back(read_token());
+    } catch (const Mistake&) {
+      tokens.push_back({Token::Kind::Symbol, span_from(start), text_.substr(start, at_ - start)});
+    }
+  }
+  comments_ = nullptr;
+  return tokens;
+}
+
 void Lexer::read_definition() {
   const Token first = read_token();
   if (first.kind == Token::Kind::Close) throw Mistake{first.location, "this ')' closes nothing"};
@@ -154,13 +169,17 @@ bool Lexer::skip_blanks() {
   while (at_ < text_.size()) {
     if (is_blank(text_[at_])) {
       ++at_;
-    } else if (text_[at_] == ';') {
+      continue;
+    }
+    const std::size_t start = at_;
+    if (text_[at_] == ';') {
       while (at_ < text_.size() && text_[at_] != '\n' && text_[at_] != '\r') ++at_;
     } else if (text_.substr(at_, 2) == "(;") {
       skip_block_comment();
     } else {
       return true;
     }
+    if (comments_ != nullptr) comments_->push_back(span_from(start));
   }
   return false;
 }

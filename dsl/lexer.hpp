@@ -42,6 +42,8 @@ class Lexer {
   std::span<const Token> next_definition();
   // The one word or list that the file is. Empty if it is not, which is reported.
   std::span<const Token> whole_term();
+  // Every token of the file, however ill formed the whole. A word that is wrong counts as a symbol.
+  std::vector<Token> all_tokens(std::vector<Location>& comments);
 
  private:
   void read_definition();
@@ -59,6 +61,7 @@ class Lexer {
   std::size_t at_ = 0;
   bool reached_end_unclosed_ = false;
   std::vector<Token> tokens_;
+  std::vector<Location>* comments_ = nullptr;
 };
 
 }  // namespace skerry::dsl

@@ -16,8 +16,8 @@ namespace fs = std::filesystem;
 
 class Loader {
  public:
-  Loader(fs::path libraries, Program& program)
-      : libraries_(std::move(libraries)), program_(program) {
+  Loader(fs::path libraries, Program& program, const Amendments& amendments)
+      : libraries_(std::move(libraries)), program_(program), amendments_(amendments) {
     options_.import = [this](const ImportSyntax& import) { follow(import); };
   }
 
@@ -35,12 +35,12 @@ class Loader {
 
  private:
   FileId read(const fs::path& path, const std::string& shown) {
-    std::error_code error;
-    fs::path identity = fs::canonical(path, error);
-    if (error) identity = path;
+    const fs::path identity = identity_of(path);
     auto known = files_.find(identity);
     if (known == files_.end()) {
-      known = files_.emplace(identity, program_.sources.add(shown, read_file(path))).first;
+      const auto given = amendments_.texts.find(identity);
+      std::string text = given == amendments_.texts.end() ? read_file(path) : given->second;
+      known = files_.emplace(identity, program_.sources.add(shown, std::move(text))).first;
     }
     const FileId file = known->second;
     if (!read_.insert(file).second) return file;
@@ -83,7 +83,7 @@ class Loader {
   }
 
   fs::path library(const Name& name) const {
-    fs::path path = libraries_ / name.text / fmt::format("{}.rules", name.text);
+    fs::path path = library_file(libraries_, name.text);
     std::error_code error;
     if (fs::exists(path, error)) return path;
     Suggestion suggestion(name.text);
@@ -96,6 +96,7 @@ class Loader {
 
   fs::path libraries_;
   Program& program_;
+  const Amendments& amendments_;
   ParseOptions options_;
   Diagnostics diagnostics_;
   std::map<fs::path, FileId> files_;
@@ -117,19 +118,32 @@ std::set<std::string_view> keywords_used_as_names(const Syntax& syntax) {
 
 }  // namespace
 
-void load(std::span<const fs::path> files, const fs::path& libraries, Program& program,
-          Diagnostics& diagnostics) {
-  Loader loader(libraries, program);
-  diagnostics = loader.read_all(files, {});
-  if (auto names = keywords_used_as_names(program.syntax); !names.empty()) {
-    diagnostics = loader.read_all(files, std::move(names));
-  }
-  // A definition that did not parse would leave a trail of unknown names.
-  if (!diagnostics.has_errors()) check(program, diagnostics);
+fs::path identity_of(const fs::path& path) {
+  std::error_code error;
+  fs::path identity = fs::weakly_canonical(path, error);
+  return error ? path : identity;
 }
 
-bool read_sources(std::span<const fs::path> files, const fs::path& libraries, Program& program) {
-  return !Loader(libraries, program).read_all(files, {}).has_errors();
+fs::path library_file(const fs::path& libraries, std::string_view name) {
+  return libraries / name / fmt::format("{}.rules", name);
+}
+
+Diagnostics read_sources(std::span<const fs::path> files, const fs::path& libraries,
+                         Program& program, const Amendments& amendments) {
+  Loader loader(libraries, program, amendments);
+  Diagnostics diagnostics = loader.read_all(files, {});
+  if (auto names = keywords_used_as_names(program.syntax); !names.empty())
+    return loader.read_all(files, std::move(names));
+  return diagnostics;
+}
+
+void load(std::span<const fs::path> files, const fs::path& libraries, Program& program,
+          Diagnostics& diagnostics, const Amendments& amendments) {
+  diagnostics = read_sources(files, libraries, program, amendments);
+  if (!diagnostics.has_errors() && amendments.before_check)
+    amendments.before_check(program, diagnostics);
+  // A definition that did not parse would leave a trail of unknown names.
+  if (!diagnostics.has_errors()) check(program, diagnostics);
 }
 
 }  // namespace skerry::dsl

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <span>
 
 #include "dsl/program.hpp"
@@ -11,14 +12,26 @@ namespace skerry::dsl {
 
 inline constexpr std::size_t max_import_depth = 200;
 
-// Reads the files and all that they import, each once, and checks them into `program`. Its sources
-// are always valid; the rest only if no error was reported. `(import NAME)` reads
-// `libraries/NAME/NAME.rules`. Throws `Failure` if one of `files` cannot be read.
-void load(std::span<const std::filesystem::path> files, const std::filesystem::path& libraries,
-          Program& program, Diagnostics& diagnostics);
+// One name for a file, however it is reached.
+std::filesystem::path identity_of(const std::filesystem::path& path);
+// The file that `(import NAME)` reads.
+std::filesystem::path library_file(const std::filesystem::path& libraries, std::string_view name);
 
-// Only reads and parses them. Returns whether they are well formed.
-bool read_sources(std::span<const std::filesystem::path> files,
-                  const std::filesystem::path& libraries, Program& program);
+// Changes to a program that are in no file.
+struct Amendments {
+  std::map<std::filesystem::path, std::string> texts{};  // For the files of these identities.
+  std::function<void(Program&, Diagnostics&)> before_check{};
+};
+
+// Reads the files and all that they import, each once, and checks them into `program`. Its sources
+// are always valid; the rest only if no error was reported. Throws `Failure` if one of `files`
+// cannot be read.
+void load(std::span<const std::filesystem::path> files, const std::filesystem::path& libraries,
+          Program& program, Diagnostics& diagnostics, const Amendments& amendments = {});
+
+// Only reads and parses them, and leaves out each definition that is ill formed.
+Diagnostics read_sources(std::span<const std::filesystem::path> files,
+                         const std::filesystem::path& libraries, Program& program,
+                         const Amendments& amendments = {});
 
 }  // namespace skerry::dsl

@@ -286,6 +286,13 @@ class FileParser {
 
 }  // namespace
 
+std::vector<std::string_view> keywords(bool of_definitions) {
+  std::vector<std::string_view> words;
+  for (const auto& entry : of_definitions ? definition_keywords() : inner_keywords())
+    words.push_back(entry.first);
+  return words;
+}
+
 void parse(const Sources& sources, FileId file, const ParseOptions& options, Syntax& syntax,
            Diagnostics& diagnostics) {
   Lexer lexer(sources, file, diagnostics);

@@ -20,6 +20,9 @@ struct ParseOptions {
   std::function<void(const ImportSyntax&)> import;
 };
 
+// The words that start a definition, and those that are keywords within one.
+std::vector<std::string_view> keywords(bool of_definitions);
+
 // Appends the file's definitions to `syntax`. One with an error is reported and left out.
 void parse(const Sources& sources, FileId file, const ParseOptions& options, Syntax& syntax,
            Diagnostics& diagnostics);

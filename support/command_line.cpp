@@ -24,6 +24,13 @@ std::string overview(const CommandLine& line) {
   return text + fmt::format("\n'{} COMMAND --help' lists a command's options.\n", line.program);
 }
 
+std::string help(const CommandLine& line, const Command& command) {
+  std::ostringstream options;
+  options << line.describe(command.name);
+  return fmt::format("{0} {1}: {2}\n\nExample: {0} {1} {3}\n\n{4}", line.program, command.name,
+                     command.summary, command.example, options.str());
+}
+
 const Command& find_command(const CommandLine& line, std::string_view name) {
   const auto found = std::ranges::find(line.commands, name, &Command::name);
   if (found != line.commands.end()) return *found;
@@ -39,14 +46,17 @@ const Command& find_command(const CommandLine& line, std::string_view name) {
 std::optional<CommandLine::Given> CommandLine::read(std::span<char*> words) const {
   if (words.empty()) throw Failure("no command given\n\n" + overview(*this));
   const std::string_view first = words[0];
+  if (first == "help" && words.size() == 2) {
+    write_output(help(*this, find_command(*this, words[1])));
+    return std::nullopt;
+  }
   if (first == "--help" || first == "-h" || first == "help" || first == "--version") {
     write_output(first == "--version" ? fmt::format("{} {}\n", program, version) : overview(*this));
     return std::nullopt;
   }
   const Command& command = find_command(*this, first);
-  const po::options_description shown = describe(command.name);
   po::options_description all;
-  all.add(shown).add_options()("file", po::value<Words>());
+  all.add(describe(command.name)).add_options()("file", po::value<Words>());
   po::positional_options_description positional;
   Given given = {command.name, {}, {}};
   try {
@@ -62,10 +72,7 @@ std::optional<CommandLine::Given> CommandLine::read(std::span<char*> words) cons
     throw Failure(fmt::format("{}; see '{} {} --help'", error.what(), program, command.name));
   }
   if (given.options.count("help") > 0) {
-    std::ostringstream text;
-    text << shown;
-    write_output(fmt::format("{0} {1}: {2}\n\nExample: {0} {1} {3}\n\n{4}", program, command.name,
-                             command.summary, command.example, text.str()));
+    write_output(help(*this, command));
     return std::nullopt;
   }
   if (given.options.count("file") > 0) given.files = given.options["file"].as<Words>();
@@ -78,6 +85,16 @@ unsigned option_number(std::string_view option, std::string_view text, unsigned 
     throw Failure(fmt::format("{} needs a number from 1 to {}, not '{}'", option, most, text));
   }
   return static_cast<unsigned>(*value);
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("+,-./:=@_").find(c) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string out = "'";
+  for (const char c : text) out += c == '\'' ? "'\\''" : std::string(1, c);
+  return out + "'";
 }
 
 void expect_distinct(const std::filesystem::path& input, const std::filesystem::path& output) {

@@ -39,6 +39,9 @@ struct CommandLine {
 // An option's value, from 1 to `most`. Throws `Failure`.
 unsigned option_number(std::string_view option, std::string_view text, unsigned most);
 
+// As a shell reads it back: in quotes, unless it needs none.
+std::string shell_word(std::string_view text);
+
 // Throws `Failure` if they are one file.
 void expect_distinct(const std::filesystem::path& input, const std::filesystem::path& output);
 

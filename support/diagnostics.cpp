@@ -7,44 +7,12 @@
 #include <numeric>
 #include <tuple>
 
+#include "support/terminal.hpp"
+
 namespace skerry {
 namespace {
 
 constexpr std::size_t max_shown = 100;
-constexpr std::uint32_t context_bytes = 120;
-
-// Source text is not trusted to be harmless on a terminal.
-std::string printable(std::string_view text) {
-  std::string out = valid_utf8(text);
-  std::ranges::replace_if(
-      out, [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7f; }, '?');
-  return out;
-}
-
-// As many of `fill` as `text` has characters. Tabs stay, so that the result lines up under it.
-std::string underline(std::string_view text, char fill) {
-  std::string out;
-  for (const char c : printable(text)) {
-    if ((c & 0xc0) != 0x80) out += c == '\t' ? c : fill;
-  }
-  return out;
-}
-
-std::string render_one(const Sources& sources, Location at, std::string_view label,
-                       std::string_view message) {
-  const Position position = sources.position(at);
-  const Location line = sources.line(at);
-  const std::string_view text = sources.text(line);
-  const std::uint32_t column = std::min(at.offset - line.offset, line.length);
-  const std::uint32_t first = column > context_bytes ? column - context_bytes : 0;
-  const std::string_view before = text.substr(first, column - first);
-  const std::string_view rest = text.substr(column, context_bytes);
-  std::string marks = underline(rest.substr(0, at.length), '~');
-  marks.replace(0, 1, "^");
-  return fmt::format("{}:{}:{}: {}: {}\n{:>5} | {}{}\n      | {}{}\n", sources.path(at.file),
-                     position.line, position.column, label, printable(message), position.line,
-                     printable(before), printable(rest), underline(before, ' '), marks);
-}
 
 // Insertions, deletions, replacements and swaps of neighbours. Case is ignored.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
@@ -98,11 +66,11 @@ std::string Diagnostics::render(const Sources& sources) const {
   for (const Diagnostic* diagnostic : order) {
     const bool is_error = diagnostic->severity == Severity::Error;
     if (++(is_error ? errors : diagnostic->is_minor ? minors : warnings) > max_shown) continue;
-    out += render_one(sources, diagnostic->location, is_error ? "error" : "warning",
-                      diagnostic->message);
+    out += quote_source(sources, diagnostic->location, is_error ? "error" : "warning",
+                        diagnostic->message);
     out += diagnostic->detail;
     for (const Diagnostic::Note& note : diagnostic->notes) {
-      out += render_one(sources, note.location, "note", note.message);
+      out += quote_source(sources, note.location, "note", note.message);
     }
   }
   if (errors > max_shown) out += fmt::format("{} more errors not shown\n", errors - max_shown);

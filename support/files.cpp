@@ -11,6 +11,8 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "support/terminal.hpp"
+
 namespace skerry {
 namespace {
 
@@ -98,7 +100,10 @@ void write_output(std::string_view text) {
   }
 }
 
-void write_error(std::string_view text) { write_all(STDERR_FILENO, text); }
+void write_error(std::string_view text) {
+  static const bool has_colour = wants_colour();
+  write_all(STDERR_FILENO, has_colour ? coloured(text) : text);
+}
 
 TemporaryDirectory::TemporaryDirectory() {
   std::string name = (fs::temp_directory_path() / "skerry-XXXXXX").string();

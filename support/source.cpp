@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/lines.hpp"
+
 namespace skerry {
 namespace {
 
@@ -67,10 +69,7 @@ FileId Sources::add(std::string path, std::string text) {
   } else if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
     text = from_utf16(text, text[0] == '\xfe');
   }
-  std::vector<std::uint32_t> starts = {0};
-  for (std::uint32_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n')) starts.push_back(i + 1);
-  }
+  std::vector<std::uint32_t> starts = line_starts(text);
   files_.push_back({std::move(path), std::move(text), std::move(starts)});
   return FileId(files_.size() - 1);
 }

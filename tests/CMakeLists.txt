@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
+# Between them, these run each use of threads, and need only `skerry`.
+set(threaded_tests language_server proof_cache proof_outputs synth_census synth_commands)
+
 # skerry_unit_test(NAME SOURCES file... USES target...) is one GoogleTest program.
 function(skerry_unit_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
@@ -22,6 +25,9 @@ function(skerry_script_test name script)
       SKERRY_TEST_DATA=${SKERRY_TEST_DATA} CXX=${CMAKE_CXX_COMPILER})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77
                        TIMEOUT 900)
+  if(name IN_LIST threaded_tests)
+    set_tests_properties(${name} PROPERTIES LABELS threads)
+  endif()
 endfunction()
 
 add_subdirectory(unit)
@@ -32,6 +38,8 @@ add_subdirectory(synth)
 add_subdirectory(embedding)
 add_subdirectory(extraction)
 add_subdirectory(saturate)
+add_subdirectory(workbench)
+add_subdirectory(fuzz/parsers)
 add_subdirectory(docs)
 if(SKERRY_BACKEND)
   add_subdirectory(ir)

@@ -3,12 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdlib>
 
-#include "compiler/cli/compilation.hpp"
+#include "compiler/cli/options.hpp"
+#include "compiler/driver/compilation.hpp"
 #include "compiler/emit/header.hpp"
-#include "support/command_line.hpp"
 #include "support/files.hpp"
 #include "support/threads.hpp"
 
@@ -17,127 +15,7 @@ namespace {
 
 namespace po = boost::program_options;
 
-constexpr std::array<Command, 9> commands = {{
-    {"check", "parse and type-check rules, and check that they do not overlap", "my.rules"},
-    {"verify", "check rules, and prove each with Z3", "my.rules --json"},
-    {"gen", "check and prove rules, and write their matchers as a C++ header",
-     "my.rules -o my_rules.hpp"},
-    {"test", "run the (test ...) forms", "my.rules"},
-    {"saturate", "find the cheapest term that the rules show equal to a given one",
-     "my.rules --term '(add $I32 x x)'"},
-    {"prove", "show terms equal, and explain why", "my.rules --term '(inv (one))' --term '(one)'"},
-    {"extract", "choose cheap terms from an e-graph in JSON", "graph.json --method exact"},
-    {"synth", "find rules: 'synth rewrites', 'synth lowering' or 'synth mine'",
-     "rewrites my.rules --size 2"},
-    {"superopt", "find the cheapest equivalent of a term", "my.rules --term '(add $I32 x x)'"},
-}};
-
 constexpr unsigned max_threads = 1024;
-
-void describe_synthesis(std::string_view command, po::options_description& options) {
-  const auto text = [](const char* name) { return po::value<std::string>()->value_name(name); };
-  auto add = options.add_options();
-  if (command == "superopt") add("term", text("TERM"), "the term; an unbound name is a variable");
-  add("size", text("N"), "the most operators in a program");
-  add("width", text("W"), "work at the type of W bits");
-  add("types", text("A,B"), "work at these types");
-  add("constants", text("0,1"), "the constants to build with");
-  add("ops", text("A,B"), "build with these operators only");
-  add("without", text("A,B"), "build without these operators");
-  add("generalise", "write rules for all the constants and types at which they hold");
-  add("widest", text("W"), "generalise to no type of more than W bits");
-  add("output,o", text("FILE"), "write the rules to FILE");
-  add("json", "print a report as JSON");
-  if (command == "superopt") return;
-  add("args", text("N"), "rewrites, mine: the most arguments of a program (default: 3)");
-  add("resume", text("FILE"), "rewrites: keep a journal in FILE, and go on from where it ends");
-  add("only", text("A,B"), "lowering: lower these operators only");
-  add("corpus", po::value<std::vector<std::string>>()->value_name("FILE"), "mine: a file of terms");
-  add("limit", text("N"), "mine: search the N most frequent parts of each size (default: 2000)");
-  add("least", text("N"), "mine: write only the rules that fire at N places or more (default: 1)");
-}
-
-po::options_description describe(std::string_view command) {
-  const auto text = [](const char* name) { return po::value<std::string>()->value_name(name); };
-  const auto texts = [](const char* name) {
-    return po::value<std::vector<std::string>>()->value_name(name);
-  };
-  po::options_description options("Options", 100);
-  auto add = options.add_options();
-  add("help,h", "print this help");
-  if (command == "extract") {
-    add("method", text("tree|dag|exact"), "the cost to lower, and how hard to try (default: dag)");
-    add("seconds", text("N"), "the solver's time for the method 'exact' (default: 60)");
-    add("json", "print the costs and the choices as JSON");
-    add("output,o", text("FILE"), "write the chosen nodes to FILE, as an e-graph");
-    return options;
-  }
-  add("deny-warnings", "exit with status 1 if there is a warning");
-  add("jobs,j", text("N"), "use N threads (default: all cores)");
-  const bool saturates = command == "saturate" || command == "prove";
-  if (command == "saturate") {
-    add("term", texts("TERM"), "the term to start from; a name that is not defined is a leaf");
-    add("sketch", texts("SKETCH"), "stop once a term fits; a further one starts a fresh e-graph");
-    add("goal", texts("NAME"), "follow this (goal ...) form, instead of a term and sketches");
-    add("cost", text("TERM"), "take each node's cost from this term, not from its operator");
-    add("method", text("tree|dag|exact"), "the cost to lower, and how hard to try (default: tree)");
-  }
-  if (command == "prove") {
-    add("term", texts("TERM"), "each is shown equal to the next, so any between are guides");
-    add("theorem", texts("NAME"), "prove this one (default: all in the named files)");
-  }
-  if (saturates) {
-    add("rules", texts("NAME"), "use only this set, this rule, or the rules of this term");
-    add("iterations", text("N"), "stop after N iterations (default: 1000)");
-    add("nodes", text("N"), "stop above N nodes (default: 10000000)");
-    add("seconds", text("N"), "stop after N seconds (default: 60)");
-    add("memory", text("MIB"), "stop before the e-graph takes more (default: 2048)");
-    add("back-off", text("N"), "rest a rule that has over N new matches in an iteration");
-    add("progress", "report every iteration, and not only one a second");
-    add("json", "print the result as JSON");
-    add("egraph", text("FILE"), "write the last e-graph to FILE, in the JSON that 'extract' reads");
-    add("dot", text("FILE"), "write the last e-graph to FILE, for Graphviz");
-    add("no-verify", "turn the proof gate off, and take each rule for an equality");
-  }
-  const bool synthesizes = command == "synth" || command == "superopt";
-  if (synthesizes) describe_synthesis(command, options);
-  if (command == "verify" || command == "gen" || saturates || synthesizes) {
-    add("cache", text("DIR"), "keep proofs in DIR (default: $SKERRY_CACHE, or ~/.cache/skerry)");
-    add("no-cache", "neither read nor write proofs");
-    add("budget", text("UNITS"), "Z3's resource limit for one query (default: 30000000)");
-  }
-  if (command == "verify") {
-    add("json", "print each rule's state as JSON");
-    add("shard", text("I/N"), "prove only the I-th of N parts, counting from 1");
-    add("only", texts("NAME"), "prove only this rule or lemma, or the rules of this term");
-    add("skip-tag", texts("TAG"), "leave out what an 'attr' or an 'instantiate' gives this tag");
-    add("trust-provides", "assume that what a right side's terms provide can be satisfied");
-    add("trusted", "list the meanings, externs and assumptions on which the proofs rest");
-    add("uncovered", "warn of each operator that the rules of a lowering may not match");
-    add("smtlib", text("DIR"), "write each obligation to DIR, for another solver");
-    add("sarif", text("FILE"), "write the errors and warnings to FILE as SARIF");
-    add("github", "print the errors and warnings as GitHub annotations too");
-  }
-  if (command == "test")
-    add("untested", "fail for each rule that no test fires, and suggest a test");
-  if (command == "gen") {
-    add("output,o", text("FILE"), "the file to write, or - for standard output");
-    add("no-verify", "turn the proof gate off");
-    add("namespace", text("NAME"), "the C++ namespace (default: rules)");
-    add("depfile", text("FILE"), "write the files that were read, in Make's syntax");
-    add("depfile-target", text("FILE"), "the target that the depfile names (default: the output)");
-    add("line-directives", "map each right side to its rule with #line");
-    add("include", texts("HEADER"), "add an #include");
-    add("base", text("FILE"), "take the C++ types of FILE and its imports from an included header");
-    add("base-namespace", text("NAME"), "the namespace of that header");
-    add("evaluator", "also write 'evaluate', which runs an operator's meaning");
-    add("skeleton", "write a context to fill in, instead of the matchers");
-    add("spec-tests", "write GoogleTest cases that hold externs to their specs, instead");
-    add("dot", text("TERM"), "draw TERM's decision tree for Graphviz, instead");
-  }
-  return options;
-}
-
 constexpr auto number = option_number;
 
 class Given {
@@ -159,7 +37,7 @@ verify::Options gate_options(const Given& given) {
   gate.threads =
       given.has("jobs") ? number("-j", given.get("jobs"), max_threads) : available_cores();
   if (given.has("budget")) gate.budget = number("--budget", given.get("budget"), ~0U);
-  if (!given.has("no-cache")) gate.cache = given.get("cache", default_cache().string());
+  if (!given.has("no-cache")) gate.cache = given.get("cache", driver::default_cache().string());
   if (given.has("shard")) {
     const std::string shard = given.get("shard");
     const std::size_t slash = shard.find('/');
@@ -182,6 +60,33 @@ void read_verify_options(const Given& given, Arguments& out) {
   out.model.trusts_provides = given.has("trust-provides");
   out.model.wants_proofs = true;
   if (out.json && out.github) throw Failure("give --json or --github, not both");
+}
+
+void read_report_options(const Given& given, Arguments& out) {
+  read_verify_options(given, out);
+  out.trusted = true;
+  out.output = given.get("output");
+  if (out.output.empty()) throw Failure("report needs -o FILE");
+  out.firings = given.get<std::vector<std::string>>("firings");
+  for (const std::string& path : out.firings) expect_distinct(path, out.output);
+}
+
+void read_try_options(const Given& given, Arguments& out) {
+  if (!given.has("term")) throw Failure("try needs --term TERM");
+  out.term = given.get("term");
+  out.why_not = given.get<std::vector<std::string>>("why-not");
+  out.affirmed = given.get<std::vector<std::string>>("yes");
+  if (given.has("steps")) out.steps = number("--steps", given.get("steps"), 100'000);
+}
+
+void check_files(const Arguments& out) {
+  if (out.command == "lsp") {
+    if (!out.files.empty()) throw Failure("lsp takes no files: the editor names them");
+  } else if (out.command == "init") {
+    if (out.files.size() != 1) throw Failure("init needs one folder, for the new project");
+  } else if (out.files.empty()) {
+    throw Failure(fmt::format("{} needs at least one rule file", out.command));
+  }
 }
 
 void read_gen_options(const Given& given, Arguments& out) {
@@ -288,7 +193,7 @@ std::string quoted_command(std::span<char*> words) {
     }
     if (word.starts_with("-j")) continue;
     std::ranges::replace_if(word, [](unsigned char c) { return c < ' '; }, ' ');
-    text += word.find_first_of(" $();") == std::string::npos ? " " + word : " '" + word + "'";
+    text += " " + shell_word(word);
   }
   return text;
 }
@@ -338,11 +243,7 @@ void read_synthesis_options(const Given& given, std::span<char*> words, Argument
 }  // namespace
 
 std::optional<Arguments> parse_arguments(std::span<char*> words) {
-  const CommandLine line = {"skerry", SKERRY_VERSION,
-                            "Skerry proves rewrite rules, and compiles them to C++.\n\n"
-                            "Usage: skerry COMMAND FILE... [OPTION...]",
-                            commands, describe};
-  std::optional<CommandLine::Given> read = line.read(words);
+  std::optional<CommandLine::Given> read = command_line().read(words);
   if (!read) return std::nullopt;
   const Given given(std::move(read->options));
   Arguments out;
@@ -355,12 +256,15 @@ std::optional<Arguments> parse_arguments(std::span<char*> words) {
   }
   if (out.command == "synth" || out.command == "superopt")
     read_synthesis_options(given, words, out);
-  if (out.files.empty()) throw Failure(fmt::format("{} needs at least one rule file", out.command));
+  check_files(out);
+  out.only_checks = given.has("check");
   out.deny_warnings = given.has("deny-warnings");
   out.untested = given.has("untested");
   out.gate = gate_options(given);
   out.model = {.wants_proofs = false, .threads = out.gate.threads};
   if (out.command == "verify") read_verify_options(given, out);
+  if (out.command == "report") read_report_options(given, out);
+  if (out.command == "try") read_try_options(given, out);
   if (out.command == "gen") read_gen_options(given, out);
   if (out.command == "saturate" || out.command == "prove") read_saturate_options(given, out);
   return out;

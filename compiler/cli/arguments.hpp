@@ -36,6 +36,18 @@ struct Arguments {
   // For `test`.
   bool untested = false;
 
+  // For `try`.
+  std::string term;
+  std::vector<std::string> why_not;
+  std::vector<std::string> affirmed;
+  unsigned steps = 100;
+
+  // For `fmt`.
+  bool only_checks = false;
+
+  // For `report`.
+  std::vector<std::string> firings;
+
   // For `gen`.
   std::filesystem::path output;
   std::filesystem::path depfile;

@@ -2,24 +2,16 @@
 #include <fmt/format.h>
 
 #include "compiler/cli/commands.hpp"
-#include "compiler/cli/report.hpp"
 #include "compiler/emit/dot.hpp"
 #include "compiler/emit/header.hpp"
 #include "compiler/emit/spec_tests.hpp"
+#include "compiler/report/verdicts.hpp"
 #include "support/files.hpp"
 
 namespace skerry::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-FileId find_source(const Sources& sources, const fs::path& path) {
-  for (std::size_t i = 0; i < sources.size(); ++i) {
-    std::error_code ignored;
-    if (fs::equivalent(sources.path(FileId(i)), path, ignored)) return FileId(i);
-  }
-  return {};
-}
 
 void add_with_imports(const dsl::Program& program, FileId file, std::set<FileId>& files) {
   if (!files.insert(file).second) return;
@@ -28,11 +20,12 @@ void add_with_imports(const dsl::Program& program, FileId file, std::set<FileId>
     add_with_imports(program, import->second, files);
 }
 
-emit::Options emit_options(const Arguments& arguments, const dsl::Program& program) {
+emit::Options emit_options(const Arguments& arguments, const Compilation& compilation) {
+  const dsl::Program& program = compilation.program;
   emit::Options options;
   options.name_space = arguments.name_space;
   options.provenance = "NOT VERIFIED: the proof gate was turned off with --no-verify.";
-  options.roots = {library_directory(), fs::absolute(arguments.files[0]).parent_path()};
+  options.roots = {driver::library_directory(), fs::absolute(arguments.files[0]).parent_path()};
   options.line_directives = arguments.line_directives;
   options.file_name = arguments.output.filename().string();
   options.evaluator = arguments.evaluator;
@@ -41,7 +34,7 @@ emit::Options emit_options(const Arguments& arguments, const dsl::Program& progr
   // What has not been shown to be an equality must not join an e-class.
   options.is_refinement = Store<dsl::RuleId, bool>(program.rules.size(), true);
   if (!arguments.base.empty()) {
-    const FileId base = find_source(program.sources, arguments.base);
+    const FileId base = compilation.find_source(arguments.base);
     if (!base)
       throw Failure(
           fmt::format("--base names '{}', which the rules do not import", arguments.base.string()));
@@ -85,13 +78,11 @@ std::string draw(const std::string& name, const Compilation& compilation) {
 
 std::string generate(const Arguments& arguments, Compilation& compilation) {
   const dsl::Program& program = compilation.program;
-  for (const fs::path& path : {arguments.output, arguments.depfile}) {
-    if (find_source(program.sources, path))
-      throw Failure(fmt::format("'{}' is a rule file; it will not be overwritten", path.string()));
-  }
+  compilation.protect_sources(arguments.output);
+  compilation.protect_sources(arguments.depfile);
   if (arguments.output.lexically_normal() == arguments.depfile.lexically_normal())
     throw Failure("-o and --depfile name the same file");
-  emit::Options options = emit_options(arguments, program);
+  emit::Options options = emit_options(arguments, compilation);
   std::string text;
   if (!arguments.dot.empty()) {
     text = draw(arguments.dot, compilation);
@@ -104,8 +95,8 @@ std::string generate(const Arguments& arguments, Compilation& compilation) {
   } else {
     if (!arguments.no_verify) {
       verify::Report report = prove(arguments, compilation);
-      compilation.closing_remark = summary(program.sources, report);
-      options.provenance = count_states(report) + ".";
+      compilation.closing_remark = report::summary(program.sources, report);
+      options.provenance = report::count_states(report) + ".";
       options.is_refinement = std::move(report.is_refinement);
     }
     if (!has_failed(arguments, compilation))

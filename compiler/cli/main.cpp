@@ -3,7 +3,8 @@
 
 #include "compiler/cli/commands.hpp"
 #include "compiler/cli/recall.hpp"
-
+#include "compiler/lsp/serve.hpp"
+#include "dsl/checker.hpp"
 #include "support/files.hpp"
 #include "support/threads.hpp"
 
@@ -17,33 +18,47 @@ bool has_failed(const Arguments& arguments, const Compilation& compilation) {
 namespace {
 
 std::string run_command(const Arguments& arguments, Compilation& compilation) {
-  if (!compilation.diagnostics.has_errors()) check_theory(compilation);
-  const bool is_checked = !compilation.diagnostics.has_errors();
-  if (is_checked && (arguments.command == "saturate" || arguments.command == "prove"))
-    return run_saturation(arguments, compilation);
-  if (arguments.command == "verify") return verify_rules(arguments, compilation);
-  if (is_checked && !arguments.synthesis.task.empty()) return synthesize(arguments, compilation);
-  if (is_checked && arguments.command == "gen") return generate(arguments, compilation);
-  return is_checked && arguments.command == "test" ? run_tests(arguments, compilation) : "";
+  const std::string& command = arguments.command;
+  if (!compilation.diagnostics.has_errors()) compilation.check_theory();
+  if (command == "verify") return verify_rules(arguments, compilation);
+  if (command == "report") return write_report(arguments, compilation);
+  if (compilation.diagnostics.has_errors() || command == "check") return "";
+  if (command == "gen") return generate(arguments, compilation);
+  if (command == "test") return run_tests(arguments, compilation);
+  if (command == "try") return try_term(arguments, compilation);
+  if (command == "saturate") return run_saturation(arguments, compilation);
+  if (command == "prove") return prove_theorems(arguments, compilation);
+  return synthesize(arguments, compilation);
 }
 
 int run(std::span<char*> words) {
   const std::optional<Arguments> arguments = parse_arguments(words);
   if (!arguments) return 0;
   if (arguments->command == "extract") return extract(arguments->extract);
+  if (arguments->command == "fmt") return format_files(*arguments);
+  if (arguments->command == "init") return start_project(*arguments);
+  if (arguments->command == "lsp") return lsp::serve(arguments->gate, SKERRY_VERSION);
   if (const std::optional<Printed> printed = recall_run(*arguments)) {
     write_error(printed->errors);
     write_output(printed->output);
     return 0;
   }
+  dsl::Amendments amendments;
+  if (arguments->command == "try") {
+    amendments.before_check = [&](dsl::Program& program, Diagnostics& diagnostics) {
+      add_term_to_try(*arguments, program, diagnostics);
+    };
+  }
   // Never freed: the process is about to end, and freeing a large program takes a tenth of the run.
   static Compilation& compilation =
-      *new Compilation(arguments->files, library_directory(), arguments->model);
+      *new Compilation(arguments->files, driver::library_directory(), arguments->model, amendments);
   std::string output;
   try {
     output = run_command(*arguments, compilation);
   } catch (const Mistake& mistake) {
     compilation.diagnostics.report(mistake);
+  } catch (const dsl::FollowOnMistake&) {
+    assert(has_failed(*arguments, compilation));
   }
   write_error(compilation.diagnostics.render(compilation.program.sources) +
               compilation.closing_remark);

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "compiler/cli/compilation.hpp"
+#include "compiler/driver/compilation.hpp"
 #include "compiler/verify/cache.hpp"
 #include "compiler/verify/solver.hpp"
 #include "dsl/loader.hpp"
@@ -56,7 +56,8 @@ std::optional<Printed> recall_run(const Arguments& arguments) {
     const std::size_t line = entry.find('\n');
     if (line == std::string::npos) return std::nullopt;
     dsl::Program program;
-    if (!dsl::read_sources(arguments.files, library_directory(), program)) return std::nullopt;
+    if (dsl::read_sources(arguments.files, driver::library_directory(), program).has_errors())
+      return std::nullopt;
     const std::string body = entry.substr(line + 1);
     if (entry.substr(0, line) != seal(path, program.sources, body)) return std::nullopt;
     const std::size_t start = body.find('\n') + 1;

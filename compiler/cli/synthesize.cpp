@@ -1,5 +1,4 @@
-#include "compiler/cli/synthesize.hpp"
-
+// `skerry synth` and `skerry superopt`.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -84,7 +83,7 @@ Command::Command(const Arguments& arguments, Compilation& compilation)
       program_(compilation.program),
       language_{program_, compilation.model->meanings},
       workshop_(language_),
-      project_{arguments.files, library_directory(),
+      project_{arguments.files, driver::library_directory(),
                arguments.gate,  given_.generalises || given_.task == "mine",
                given_.widest,   Progress()},
       allowed_(operators_named(given_.operators)),

@@ -1,4 +1,4 @@
-// `skerry synth` and `skerry superopt`.
+// The options of `skerry synth` and `skerry superopt`.
 #pragma once
 
 #include <filesystem>
@@ -7,9 +7,6 @@
 #include <vector>
 
 namespace skerry::cli {
-
-struct Arguments;
-struct Compilation;
 
 struct SynthesisArguments {
   std::string task;          // "rewrites", "lowering", "mine" or "superopt".
@@ -31,8 +28,5 @@ struct SynthesisArguments {
   std::filesystem::path journal;
   bool generalises = false;
 };
-
-// Returns what to print on standard output.
-std::string synthesize(const Arguments& arguments, Compilation& compilation);
 
 }  // namespace skerry::cli

@@ -36,9 +36,36 @@ class Interpreter::Run {
     });
   }
 
+  std::optional<Miss> miss(const Row& row, std::size_t passed) {
+    if (passed == row.tests.size()) return std::nullopt;
+    const Test& test = rows_.tests[row.tests[passed]];
+    if (test.kind != Test::Kind::Present)
+      return passes(test) ? miss(row, passed + 1) : Miss{passed, looked_at(row, test)};
+    std::optional<Miss> furthest = Miss{passed, inputs(rows_.bindings[test.bindings[0]])};
+    for (const std::vector<DatumId>& parts : alternatives(test.bindings[0])) {
+      present_[test.bindings[0]] = parts;
+      std::optional<Miss> next = miss(row, passed + 1);
+      if (!next) return next;
+      if (next->passed > furthest->passed) furthest = std::move(next);
+    }
+    return furthest;
+  }
+
   std::vector<Result> results;
 
  private:
+  std::vector<DatumId> looked_at(const Row& row, const Test& test) {
+    const Binding& subject = rows_.bindings[test.bindings[0]];
+    std::vector<DatumId> values;
+    if (subject.kind != Kind::Site && subject.kind != Kind::Defined) {
+      for (const BindingId id : test.bindings) values.push_back(value(id));
+      return values;
+    }
+    const dsl::Site& site = program_.rules[row.rule].sites[dsl::SiteId(subject.index)];
+    for (const dsl::VariableId input : site.inputs) values.push_back(value(row.variables[input]));
+    return values;
+  }
+
   bool enter(const Arm& arm) {
     const Test& test = rows_.tests[arm.test];
     if (test.kind != Test::Kind::Present) return passes(test) && run(arm.body);
@@ -213,6 +240,7 @@ std::vector<Interpreter::Result> Interpreter::call(dsl::TermId id,
                   fmt::format("'{}' is still running after {} calls, or {} calls deep",
                               term.name.text, max_calls, max_depth)};
   }
+  if (on_call) on_call(id, arguments);
   ++depth_;
   Run run(*this, id, arguments);
   const bool has_fired = run.run(forest_[id].root);
@@ -222,6 +250,11 @@ std::vector<Interpreter::Result> Interpreter::call(dsl::TermId id,
     throw Mistake{term.name.location, fmt::format("no rule matches {}", data_.show(input))};
   }
   return std::move(run.results);
+}
+
+std::optional<Interpreter::Miss> Interpreter::miss(dsl::TermId id, RowId row,
+                                                   std::span<const DatumId> arguments) {
+  return Run(*this, id, arguments).miss(forest_[id].rows.rows[row], 0);
 }
 
 std::vector<std::vector<DatumId>> Interpreter::call_extern(dsl::TermId term, bool is_extractor,

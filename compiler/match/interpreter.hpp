@@ -26,6 +26,13 @@ class Interpreter {
     std::vector<DatumId> effects{};  // What its right side made of the skeleton, in order.
   };
 
+  // The first test of a row that fails.
+  struct Miss {
+    std::size_t passed;  // The tests before it.
+    // What it looked at; or if that has no value, or is a site, what that is computed from.
+    std::vector<DatumId> found;
+  };
+
   // The values of a rule's variables, and the code of its sites.
   struct Scope {
     const dsl::Rule& rule;
@@ -45,6 +52,8 @@ class Interpreter {
   // rule, and for a run that does not end.
   std::vector<Result> call(dsl::TermId id, std::span<const DatumId> arguments);
   std::vector<DatumId> evaluate(Scope& scope, const dsl::Expression& expression);
+  // Nothing if the row matches. Of several ways to fail, the one that gets furthest.
+  std::optional<Miss> miss(dsl::TermId id, RowId row, std::span<const DatumId> arguments);
 
   // What is known of a value: the fact that was set for it, or else the merge of the default and
   // of its node's transfers. None if the analysis does not cover its type.
@@ -54,6 +63,8 @@ class Interpreter {
   // come from `fact` or `merge`.
   void set_fact(const dsl::Analysis& analysis, DatumId value, DatumId fact);
 
+  // If set, it is told of each call of a term that has rules.
+  std::function<void(dsl::TermId, std::span<const DatumId>)> on_call;
   // If set, it is told each result of each rule that fires.
   std::function<void(const Result&)> on_result;
   // If set, it gives the nodes that compute a leaf, which may so stand for an e-class.

@@ -83,13 +83,14 @@ class Interner {
 class RowBuilder {
  public:
   RowBuilder(const dsl::Program& program, const semantics::Instances& instances, Rows& rows,
-             Interner& interner, dsl::RuleId id, Choices& orders)
+             Interner& interner, dsl::RuleId id, Choices& orders, Origins* origins)
       : program_(program),
         instances_(instances),
         rule_(program.rules[id]),
         rows_(rows),
         interner_(interner),
         orders_(orders),
+        origins_(origins),
         row_{id, rule_.priority, {}, Store<dsl::VariableId, BindingId>(rule_.variables.size()), {},
              {}} {}
 
@@ -132,6 +133,7 @@ class RowBuilder {
     const TestId id = interner_.add(std::move(test));
     if (earlier && earlier != id) is_impossible_ = true;
     if (std::ranges::find(row_.tests, id) == row_.tests.end()) row_.tests.push_back(id);
+    if (origins_ != nullptr) origins_->emplace(id, at_);
     return id;
   }
 
@@ -155,6 +157,7 @@ class RowBuilder {
   void restrict_type(BindingId type, std::uint64_t mask) {
     const auto [entry, added] = masks_.emplace(type, mask);
     entry->second &= mask;
+    if (origins_ != nullptr) restricted_at_.emplace(type, at_);
   }
 
   BindingId fixed_type(dsl::TypeId type) {
@@ -196,8 +199,10 @@ class RowBuilder {
 
   // The matcher fires only at the types that were proved.
   void require_proved_types() {
+    at_ = rule_.location;
     if (has_instances()) restrict_to_instances();
     for (const auto& [type, mask] : masks_) {
+      if (origins_ != nullptr) at_ = restricted_at_[type];
       if (mask == 0) is_impossible_ = true;
       if (binding(type).kind == Kind::Type) {
         is_impossible_ = is_impossible_ || (mask & bit(dsl::TypeId(binding(type).index))) == 0;
@@ -207,6 +212,7 @@ class RowBuilder {
         require({Test::Kind::TypeIn, {type}, mask});
       }
     }
+    at_ = rule_.location;
     if (!tuples_.tuples.empty()) require(std::move(tuples_));
   }
 
@@ -241,6 +247,7 @@ class RowBuilder {
   // Patterns.
 
   void match(const Pattern& pattern, BindingId subject) {
+    at_ = pattern.location;
     switch (pattern.kind) {
       case Pattern::Kind::Term: match_term(pattern, subject); return;
       case Pattern::Kind::Equal: require_equal(row_.variables[pattern.variable], subject); return;
@@ -277,6 +284,7 @@ class RowBuilder {
       const Test& test = rows_.tests[row_.tests[i]];
       if (test.kind != Test::Kind::Equal) continue;
       const auto [a, b] = std::pair(test.bindings[0], test.bindings[1]);
+      if (origins_ != nullptr) at_ = (*origins_)[row_.tests[i]];
       if (!spread(a, b) && !spread(b, a)) continue;
       row_.tests.erase(row_.tests.begin() + static_cast<std::ptrdiff_t>(i));
       spread_equalities();
@@ -339,6 +347,7 @@ class RowBuilder {
       match(children[1], subject);
     } else if (term.role == dsl::Role::Sink) {
       match(children[0], subject);
+      at_ = pattern.location;
       require_case(
           interner_.add({.kind = Kind::Sinkable, .sort = program_.bool_sort, .inputs = {subject}}),
           1);
@@ -435,6 +444,7 @@ class RowBuilder {
       const semantics::SiteCode& code = *entry.second[id.index()];
       return code.graph.is(code.is_defined, 1);
     });
+    at_ = rule_.sites[id].location;
     if (!always) require_case(site(Kind::Defined, id), 1);
   }
 
@@ -454,6 +464,7 @@ class RowBuilder {
     const dsl::Term& term = program_.terms[expression.term];
     Binding made = {term.variant ? Kind::Make : Kind::Call, expression.sort, expression.term};
     for (const Expression& child : expression.children) made.inputs.push_back(compute(child));
+    at_ = expression.location;
     return term.is_builtin() ? made.inputs.back() : present(std::move(made));
   }
 
@@ -463,6 +474,9 @@ class RowBuilder {
   Rows& rows_;
   Interner& interner_;
   Choices& orders_;
+  Origins* origins_;
+  Location at_;  // What is being matched or computed.
+  std::map<BindingId, Location> restricted_at_;
   Row row_;
   std::map<BindingId, std::uint64_t> masks_;
   Test tuples_ = {Test::Kind::Types, {}};
@@ -496,7 +510,8 @@ std::vector<std::size_t> deciding_slots(const semantics::Instances& instances, d
   return kept;
 }
 
-Rows flatten(const dsl::Program& program, const semantics::Model& model, dsl::TermId term) {
+Rows flatten(const dsl::Program& program, const semantics::Model& model, dsl::TermId term,
+             Store<RowId, Origins>* origins) {
   Rows rows;
   rows.term = term;
   Interner interner(rows);
@@ -517,12 +532,16 @@ Rows flatten(const dsl::Program& program, const semantics::Model& model, dsl::Te
                       fmt::format("this rule's commutative operators exceed the limit of {} orders",
                                   max_orders)};
       }
-      std::optional<Row> row =
-          RowBuilder(program, model.instances[id], rows, interner, id, orders).build();
+      Origins places;
+      std::optional<Row> row = RowBuilder(program, model.instances[id], rows, interner, id, orders,
+                                          origins != nullptr ? &places : nullptr)
+                                   .build();
       if (!row) continue;
       std::vector<TestId> tests = row->tests;
       std::ranges::sort(tests);
-      if (seen.insert(std::move(tests)).second) rows.rows.add(std::move(*row));
+      if (!seen.insert(std::move(tests)).second) continue;
+      rows.rows.add(std::move(*row));
+      if (origins != nullptr) origins->add(std::move(places));
     } while (orders.advance());
     if (seen.empty()) rows.contradictory.push_back(id);
   }

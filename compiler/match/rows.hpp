@@ -96,8 +96,12 @@ struct Rows {
   std::vector<dsl::RuleId> contradictory;  // Rules whose patterns ask for two things at once.
 };
 
+// The part of its rule that asks for each test of a row.
+using Origins = std::map<TestId, Location>;
+
 // Throws a `Mistake` if a rule has too many commutative operators.
-Rows flatten(const dsl::Program& program, const semantics::Model& model, dsl::TermId term);
+Rows flatten(const dsl::Program& program, const semantics::Model& model, dsl::TermId term,
+             Store<RowId, Origins>* origins = nullptr);
 
 // The fewest slots of the rule that decide which code a site has, as positions in `Rule::slots`.
 std::vector<std::size_t> deciding_slots(const semantics::Instances& instances, dsl::SiteId site);

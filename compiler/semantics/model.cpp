@@ -61,7 +61,8 @@ bool touches_ir(const dsl::Program& program, const dsl::Rule& rule) {
   return found;
 }
 
-void gather_instances(const dsl::Program& program, Model& model, Diagnostics& diagnostics) {
+void gather_instances(const dsl::Program& program, Model& model, bool is_whole,
+                      Diagnostics& diagnostics) {
   std::map<RuleId, Mistake> rejections;
   for (const auto& expansion : model.expansions) {
     if (!expansion) continue;
@@ -85,7 +86,9 @@ void gather_instances(const dsl::Program& program, Model& model, Diagnostics& di
   }
   // A left side that is ill typed at every type is a mistake, not a rule that does not apply.
   for (const auto& [id, mistake] : rejections) {
-    if (model.instances[id].empty()) diagnostics.report(mistake);
+    // A rule of a helper may suit a caller that was not looked at.
+    if (model.instances[id].empty() && (is_whole || model.expansions[id]))
+      diagnostics.report(mistake);
   }
 }
 
@@ -149,21 +152,26 @@ Model::Model(const dsl::Program& program, const Options& options, Diagnostics& d
       expansions[wanted[i]] = expand(program, *this, options, wanted[i], wants_proof);
     });
   };
+  const auto is_in_focus = [&](const dsl::Rule& rule) {
+    return !options.focus || options.focus(rule.location);
+  };
   expand_all(true, [&](const dsl::Rule& rule) {
-    return has_goal(program, rule.term) && (options.wants_proofs || touches_ir(program, rule));
+    return has_goal(program, rule.term) && is_in_focus(rule) &&
+           (options.wants_proofs || touches_ir(program, rule));
   });
   for (const auto& expansion : expansions) {
     if (!expansion) continue;
     for (const dsl::TermId helper : expansion->helpers) is_helper[helper] = true;
   }
   expand_all(false, [&](const dsl::Rule& rule) {
-    return !is_helper[rule.term] && touches_ir(program, rule);
+    return !options.focus && !is_helper[rule.term] && touches_ir(program, rule);
   });
-  gather_instances(program, *this, diagnostics);
+  gather_instances(program, *this, !options.focus, diagnostics);
   check_typings(program, *this, diagnostics);
   if (options.wants_proofs) laws = state_laws(program, meanings, diagnostics);
 
   for (const dsl::Test& test : program.tests) {
+    if (!is_in_focus(test.input)) continue;
     Expansion scratch;
     Exploration exploration = {program, meanings, annotations, scratch, false};
     try {

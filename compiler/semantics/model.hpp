@@ -1,6 +1,7 @@
 // The meaning of a whole program: its operators, and every path through its rules.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "compiler/semantics/annotations.hpp"
@@ -21,6 +22,9 @@ struct Model {
     // Takes what a right side's terms provide for granted, even if nothing could satisfy it.
     bool trusts_provides = false;
     std::vector<std::string> skipped_tags{};
+    // If set, only the tests and the rules with goals that it accepts are looked at. Such a model
+    // is quick to make, and is good only for what making it reports.
+    std::function<bool(Location)> focus{};
   };
 
   // Reports what is ill typed, except where only a solver can tell: see `Obligation::ill_typed`.

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "compiler/synth/text.hpp"
-#include "dsl/lexer.hpp"
+#include "dsl/outline.hpp"
 
 namespace skerry::synth {
 namespace {
@@ -12,22 +12,18 @@ namespace {
 using dsl::Node;
 using dsl::Token;
 
-Node parse(std::span<const Token>& tokens) {
-  const Token first = tokens[0];
-  tokens = tokens.subspan(1);
-  switch (first.kind) {
-    case Token::Kind::Name: return {Node::Kind::Name, first.location, first.text, {}};
-    case Token::Kind::Constant: return {Node::Kind::Constant, first.location, first.text, {}};
-    case Token::Kind::Integer: return {Node::Kind::Integer, first.location, first.text, {}};
+Node node_of(const dsl::Form& form) {
+  switch (form.kind) {
+    case Token::Kind::Name: return {Node::Kind::Name, form.location, form.word, {}};
+    case Token::Kind::Constant: return {Node::Kind::Constant, form.location, form.word, {}};
+    case Token::Kind::Integer: return {Node::Kind::Integer, form.location, form.word, {}};
     case Token::Kind::Open: break;
-    default: throw Mistake{first.location, "expected a name, a type, an integer or a list"};
+    default: throw Mistake{form.location, "expected a name, a type, an integer or a list"};
   }
-  if (tokens[0].kind != Token::Kind::Name)
-    throw Mistake{tokens[0].location, "expected an operator"};
-  Node node = {Node::Kind::Apply, tokens[0].location, tokens[0].text, {}};
-  for (tokens = tokens.subspan(1); tokens[0].kind != Token::Kind::Close;)
-    node.children.push_back(parse(tokens));
-  tokens = tokens.subspan(1);
+  const dsl::Form& head = form.parts.empty() ? form : form.parts[0];
+  if (head.kind != Token::Kind::Name) throw Mistake{head.location, "expected an operator"};
+  Node node = {Node::Kind::Apply, head.location, head.word, {}};
+  for (const dsl::Form& part : form.rest()) node.children.push_back(node_of(part));
   return node;
 }
 
@@ -251,7 +247,7 @@ void read_terms(const Language& language, const Sources& sources, FileId file, u
   dsl::Lexer lexer(sources, file, diagnostics);
   for (auto tokens = lexer.next_definition(); !tokens.empty(); tokens = lexer.next_definition()) {
     try {
-      const Node node = parse(tokens);
+      const Node node = node_of(dsl::form_of(tokens));
       take(Reader(language, usual_width).read(node), node.location);
     } catch (const Mistake& mistake) {
       diagnostics.report(mistake);

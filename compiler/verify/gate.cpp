@@ -134,13 +134,15 @@ class Gate {
     return semantics::Model::has_goal(program_, program_.rules[id].term);
   }
   bool is_in_shard(std::size_t index) const { return index % options_.shards == options_.shard; }
+  bool is_in_focus(Location at) const { return !options_.focus || options_.focus(at); }
   bool is_wanted(RuleId id) const {
     const dsl::Rule& rule = program_.rules[id];
     return is_in_shard(rule.syntax - program_.syntax.rules.data()) &&
-           is_selected(options_.only, program_, rule);
+           is_selected(options_.only, program_, rule) && is_in_focus(rule.location);
   }
   bool is_wanted(std::size_t law) const {
-    return is_in_shard(law) && is_selected(options_.only, model_.laws[law].name.text);
+    const dsl::Name& name = model_.laws[law].name;
+    return is_in_shard(law) && is_selected(options_.only, name.text) && is_in_focus(name.location);
   }
 
   // A proof that leans on a lemma is worth no more than the lemma.
@@ -339,7 +341,7 @@ Report run_gate(const dsl::Program& program, semantics::Model& model, const Opti
                 Diagnostics& diagnostics) {
   Report report = Gate(program, model, options).run();
   // The failure of a helper's rule is reported at the rule that calls it, if that is in the report.
-  const bool is_whole = options.only.empty() && options.shards == 1;
+  const bool is_whole = options.only.empty() && options.shards == 1 && !options.focus;
   for (const Outcome& outcome : report.rules) {
     if (!outcome.is_helper || !is_whole) report_failure(outcome, "rule", diagnostics);
   }

@@ -27,6 +27,7 @@ struct Options {
   std::vector<std::string> only;  // If there are any, the names of the rules to prove.
   // Told how many proofs are done, and of how many. Calls do not overlap.
   std::function<void(std::size_t, std::size_t)> progress;
+  std::function<bool(Location)> focus{};  // If set, whether to prove what is written there.
 };
 
 // The verdict on one rule, one lemma, or one operator's `commutative` clause.

@@ -54,12 +54,18 @@ jobs:
           sarif_file: rules.sarif
           category: skerry-${{ matrix.shard }}
 
-  # Copies the shards' caches into one folder, and keeps it for the next run.
+  # Copies the shards' caches into one folder, keeps it for the next run, and reports from it.
   keep:
     needs: prove
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
+    container: debian:12
     steps:
+      - name: Install Skerry
+        run: |
+          apt-get update && apt-get install -y curl git zstd
+          curl -fsSL "$SKERRY_DEB" -o /tmp/skerry.deb && apt-get install -y /tmp/skerry.deb
+      - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with:
           pattern: proofs-*
@@ -69,3 +75,10 @@ jobs:
         with:
           path: proofs
           key: proofs-${{ github.sha }}
+      - name: Write the report
+        run: skerry report "$RULES" --cache proofs -o report.html
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: report
+          path: report.html

@@ -15,7 +15,7 @@ skerry_configure(skerry-cc)
 target_compile_definitions(skerry-cc PRIVATE SKERRY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(skerry-cc PRIVATE skerry_aegraph skerry_codegen skerry_import skerry_tools
                                         skerry_llvm_guard skerry_llvm_headers skerry_command_line
-                                        skerry_compilation)
+                                        skerry_driver)
 
 target_sources(skerry-cc PRIVATE saturation.cpp saturation_rules.cpp)
 target_link_libraries(skerry-cc PRIVATE skerry_extraction skerry_saturate)

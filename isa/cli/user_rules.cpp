@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "compiler/cli/compilation.hpp"
+#include "compiler/driver/compilation.hpp"
 #include "compiler/match/interpreter.hpp"
 #include "compiler/verify/gate.hpp"
 #include "isa/cli/tools.hpp"
@@ -20,7 +20,7 @@ using Parameter = dsl::Operator::Parameter;
 
 struct ProvedRules {
   explicit ProvedRules(std::span<const fs::path> files)
-      : compilation(files, cli::library_directory(), {}), program(compilation.program) {
+      : compilation(files, driver::library_directory(), {}), program(compilation.program) {
     stop_at_errors();
     simplify = dsl::find(program.term_names, "simplify");
     if (!simplify || program.terms[simplify].rules.empty()) {
@@ -29,10 +29,12 @@ struct ProvedRules {
     }
     link();
     stop_at_errors();
-    verify::Report report = verify::run_gate(
-        program, *compilation.model,
-        {.threads = available_cores(), .cache = cli::default_cache(), .only = {}, .progress = {}},
-        compilation.diagnostics);
+    verify::Report report = verify::run_gate(program, *compilation.model,
+                                             {.threads = available_cores(),
+                                              .cache = driver::default_cache(),
+                                              .only = {},
+                                              .progress = {}},
+                                             compilation.diagnostics);
     for (const verify::Outcome& rule : report.rules) {
       if (rule.state == verify::State::Assumed)
         compilation.diagnostics.warning(rule.location, "this rule is assumed: " + rule.reason);
@@ -52,7 +54,7 @@ struct ProvedRules {
   bool is_shipped(const dsl::Name& name, const char* library) {
     std::error_code ignored;
     if (fs::equivalent(fs::path(program.sources.path(name.location.file)).parent_path(),
-                       cli::library_directory() / library, ignored))
+                       driver::library_directory() / library, ignored))
       return true;
     compilation.diagnostics.error(
         name.location, fmt::format("the mid-end knows only what (import clif) declares, and not "
@@ -79,7 +81,7 @@ struct ProvedRules {
     }
   }
 
-  cli::Compilation compilation;
+  driver::Compilation compilation;
   const dsl::Program& program;
   dsl::TermId simplify;
   Store<dsl::RuleId, bool> is_refinement;
@@ -95,7 +97,7 @@ class Matching {
       : rules_(rules), program_(rules.program), graph_(graph), data_(program_) {}
 
   bool run(NodeId root, skerry_1::Yield<aegraph::Rewrite> yield) {
-    const cli::Compilation& compilation = rules_.compilation;
+    const driver::Compilation& compilation = rules_.compilation;
     match::Interpreter interpreter(program_, *compilation.model, compilation.forest, data_);
     interpreter.nodes_of = [&](DatumId leaf) { return nodes_of(leaf); };
     for (const auto& [value, id, effects] :

@@ -5,42 +5,23 @@
 #include <algorithm>
 #include <map>
 
-#include "dsl/lexer.hpp"
+#include "dsl/outline.hpp"
 #include "runtime/rise/inference.hpp"
 #include "support/integer.hpp"
 
 namespace skerry::rise {
 namespace {
 
-using dsl::Token;
+using dsl::Form;
 
 constexpr std::size_t max_parts = 20'000;
-
-struct Form {
-  std::string_view word;  // Empty for a list.
-  Location location;
-  std::vector<Form> parts{};
-
-  bool is_list() const { return word.empty(); }
-  bool is_number() const { return !is_list() && word[0] >= '0' && word[0] <= '9'; }
-  std::string_view head() const { return parts.empty() ? "" : parts[0].word; }
-  std::span<const Form> rest() const { return std::span(parts).subspan(1); }
-};
 
 [[noreturn]] void fail(const Form& form, std::string message) {
   throw Mistake{form.location, std::move(message)};
 }
 
-// The lexer has checked that the parentheses match.
-Form take_form(std::span<const Token>& tokens) {
-  const Token first = tokens.front();
-  tokens = tokens.subspan(1);
-  Form form = {first.kind == Token::Kind::Open ? "" : first.text, first.location};
-  if (first.kind == Token::Kind::String) fail(form, "a string has no meaning here");
-  if (!form.is_list()) return form;
-  while (tokens.front().kind != Token::Kind::Close) form.parts.push_back(take_form(tokens));
-  tokens = tokens.subspan(1);
-  return form;
+bool is_number(const Form& form) {
+  return !form.is_list() && form.word[0] >= '0' && form.word[0] <= '9';
 }
 
 void expect_parts(const Form& form, std::size_t count, std::string_view usage) {
@@ -48,7 +29,7 @@ void expect_parts(const Form& form, std::size_t count, std::string_view usage) {
 }
 
 std::string_view name_in(const Form& form) {
-  if (form.is_list() || form.is_number()) fail(form, "expected a name");
+  if (form.is_list() || is_number(form)) fail(form, "expected a name");
   return form.word;
 }
 
@@ -68,7 +49,7 @@ class Macros {
     const Form& header = form.parts[1];
     Macro macro;
     Arguments unchanged;
-    for (const Form& part : header.parts.empty() ? std::span<const Form>() : header.rest()) {
+    for (const Form& part : header.rest()) {
       macro.parameters.push_back(name_in(part));
       unchanged[part.word] = nullptr;
     }
@@ -94,6 +75,7 @@ class Macros {
   Form copy(const Form& form, const Arguments& arguments, bool expands) {
     if (++parts_ > max_parts)
       fail(form, fmt::format("a definition may have {} parts after macros", max_parts));
+    if (form.kind == dsl::Token::Kind::String) fail(form, "a string has no meaning here");
     const auto macro_named = [&](std::string_view name) -> const Macro* {
       const auto found = macros_.find(name);
       return expands && found != macros_.end() && !arguments.contains(name) ? &found->second
@@ -104,7 +86,7 @@ class Macros {
     if (const Macro* macro = macro_named(form.word)) return call(*macro, form, {});
     const Macro* macro = macro_named(form.head());
     const bool is_call = macro != nullptr && !macro->parameters.empty();
-    Form out = {form.word, form.location};
+    Form out = {form.word, form.location, form.kind};
     for (const Form& part : is_call ? form.rest() : form.parts)
       out.parts.push_back(copy(part, arguments, expands));
     return is_call ? call(*macro, form.parts[0], out.parts) : out;
@@ -162,7 +144,7 @@ class Reader {
   }
 
   Length length(const Form& form) {
-    if (form.is_number()) return {number_in(form, 1)};
+    if (is_number(form)) return {number_in(form, 1)};
     if (!form.is_list()) return symbol(form);
     if ((form.head() != "*" && form.head() != "/") || form.parts.size() < 3)
       fail(form, "expected a length: a number, a name, (* A B) or (/ A B)");
@@ -239,7 +221,7 @@ class Reader {
     if (has_number && forms.size() < 2) fail(form, fmt::format("expected ({} N)", form.word));
     const std::uint32_t immediate = has_number ? number_in(forms[1], 1) : 0;
     forms = forms.subspan(has_number ? 2 : 1);
-    if (form.is_number()) return {Opcode::lit, number_in(form, 0)};
+    if (is_number(form)) return {Opcode::lit, number_in(form, 0)};
     Suggestion suggestion(form.word);
     for (const std::string_view name : binders_) suggestion.offer(name);
     const auto table = operators(Opcode());
@@ -338,7 +320,7 @@ std::vector<Goal> read_goals(const Sources& sources, FileId file,
   dsl::Lexer lexer(sources, file, diagnostics);
   for (auto tokens = lexer.next_definition(); !tokens.empty(); tokens = lexer.next_definition()) {
     try {
-      const Form form = take_form(tokens);
+      const Form form = dsl::form_of(tokens);
       if (form.head() == "define") {
         macros.define(form);
         continue;

@@ -1,11 +1,11 @@
 """Repairing the control-flow graph against rebuilding it, and how the mid-end's time grows."""
 
 import argparse
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from figures import Section
 from harness import BUILD, SKERRY_CC, run
 
 BENCH = BUILD / "tests" / "cfg_bench"
@@ -41,14 +41,16 @@ def translate(folder: Path) -> list[Path]:
 
 
 def main() -> int:
-    parts = ("deletion", "pipeline", "scale")
+    parts = {"deletion": Section("cfg-deletion"), "pipeline": Section("cfg-pipeline"),
+             "scale": Section("cfg-growth")}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, help="run one part")
     only = parser.parse_args().only
     with tempfile.TemporaryDirectory(prefix="skerry-bench-") as folder:
         files = [] if only == "scale" else translate(Path(folder))
         for part in [only] if only else parts:
-            subprocess.run([BENCH, part, *([] if part == "scale" else files)], check=True)
+            parts[part].say(run(BENCH, part, *([] if part == "scale" else files)).stdout.strip())
+            parts[part].publish()
     return 0
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpus import CLANG, WORKLOADS
+from figures import Section
 from harness import SKERRY_CC, children_seconds, run
 
 TRIAL_SECONDS = 0.04
@@ -64,25 +65,25 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=15, help="of which the quickest counts")
     parser.add_argument("--no-counts", action="store_true", help="do not count instructions")
     options = parser.parse_args()
-    print("| workload | time / clang | time / mid-end off"
-          + ("" if options.no_counts else " | instructions / clang | instructions / mid-end off"),
-          "|\n|---|---|---|" + ("" if options.no_counts else "---|---|"))
-    rows: list[list[float]] = []
-
-    def show(name: str, ratios: list[float]) -> None:
-        print(f"| {name} |", " | ".join(f"{ratio:.2f}" for ratio in ratios), "|", flush=True)
-
+    rows: dict[str, list[float]] = {}
     with tempfile.TemporaryDirectory(prefix="skerry-corpus-") as folder:
         for workload in WORKLOADS:
             if options.names and workload.stem not in options.names:
                 continue
             clang, ours, off = builds = builds_of(workload, Path(folder))
             measure(builds, options.trials, not options.no_counts)
-            rows.append([ours.seconds / clang.seconds, ours.seconds / off.seconds])
+            row = rows[workload.stem] = [ours.seconds / clang.seconds, ours.seconds / off.seconds]
             if not options.no_counts:
-                rows[-1] += [ours.instructions / other.instructions for other in (clang, off)]
-            show(workload.stem, rows[-1])
-    show("geometric mean", [statistics.geometric_mean(column) for column in zip(*rows)])
+                row += [ours.instructions / other.instructions for other in (clang, off)]
+    means = rows["geometric mean"] = [*map(statistics.geometric_mean, zip(*rows.values()))]
+    columns = [f"{what} / {other}" for what in ("time", "instructions")
+               for other in ("clang", "mid-end off")]
+    section = Section("compiled")
+    section.table(["workload", *columns[:len(means)]],
+                  [[name, *(f"{ratio:.2f}" for ratio in row)] for name, row in rows.items()])
+    section.plot("Running time, over that of clang -O2's build",
+                 {"": {name: row[0] for name, row in rows.items()}}, (1, "clang"))
+    section.publish(f"{means[0]:.2f} times the running time")
 
 
 main()

@@ -8,6 +8,7 @@ import sys
 from statistics import geometric_mean
 
 from egraphs import extract, is_close, public_graphs
+from figures import Section
 from harness import children_seconds
 
 
@@ -36,10 +37,14 @@ def main() -> int:
         faults += not is_right
         proved += exact["optimal"]
         print(row + " optimal" * exact["optimal"] + " WRONG" * (not is_right), flush=True)
-    for method, found in ratios.items():
-        print(f"{method}: {geometric_mean(found):.4f} of the best known (geometric mean), "
-              f"at worst {max(found):.4f}, in {seconds[method]:.1f} s")
-    print(f"{proved} of {len(ratios['exact'])} proved optimal; {faults} wrong")
+    section = Section("extraction")
+    section.table(["method", "DAG cost / best known: geometric mean", "worst", "below it on", "time"],
+                  [[f"`{method}`", f"{geometric_mean(found):.3f}", f"{max(found):.3f}",
+                    sum(ratio < 1 - 1e-6 for ratio in found), f"{seconds[method]:.1f} s"]
+                   for method, found in ratios.items()])
+    section.say(f"`exact` proves {proved} of {len(ratios['exact'])} optimal. {faults} results "
+                "contradict a known optimum or bound.")
+    section.publish()
     return int(faults > 0)
 
 

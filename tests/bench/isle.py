@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import harness
+from figures import Section, span
 
 sys.path.append(str(harness.SOURCE / "tests" / "isle"))
 import headers
@@ -36,8 +37,8 @@ class Cost:
     megabytes: float
     output: str
 
-    def __str__(self) -> str:
-        return f"{self.seconds * 1000:7.0f} ms {self.megabytes:6.1f} MB"
+    def cells(self) -> list[str]:
+        return [f"{self.seconds * 1000:,.0f} ms", f"{self.megabytes:.0f} MB"]
 
 
 def measure_once(command: Command, stdin: str) -> Cost:
@@ -52,10 +53,6 @@ def measure(commands: Sequence[Command], runs: int, stdin: str = "") -> list[Cos
     """Runs the commands in turn, several times. Returns the fastest run of each."""
     rounds = [[measure_once(command, stdin) for command in commands] for _ in range(runs)]
     return [min(costs, key=lambda cost: cost.seconds) for costs in zip(*rounds)]
-
-
-def verdict(ratio: float, target: float) -> str:
-    return f"{ratio:.2f}x (target {target}: {'met' if ratio <= target else 'MISSED'})"
 
 
 def peer() -> str:
@@ -74,13 +71,19 @@ def unit_files() -> dict[str, list[str]]:
 
 def units(_: Path) -> None:
     """Processor time and peak memory on each of Cranelift's units."""
+    rows, ratios = [], {}
     for name, files in unit_files().items():
         ours, theirs = measure([[*GENERATE, *files, "-o", os.devnull],
                                 [peer(), *files, "-o", os.devnull]], 15)
         lines = sum(Path(file).read_bytes().count(b"\n") for file in files)
-        print(f"{name:8} {lines:6} lines  skerry {ours}  islec {theirs}  "
-              f"time {verdict(ours.seconds / theirs.seconds, 1.0)}  "
-              f"memory {verdict(ours.megabytes / theirs.megabytes, 2.0)}")
+        ratios[name] = ours.seconds / theirs.seconds
+        rows.append([name, f"{lines:,}", *ours.cells(), *theirs.cells(), f"{ratios[name]:.2f}",
+                     f"{ours.megabytes / theirs.megabytes:.2f}"])
+    section = Section("isle-units")
+    section.table(["unit", "lines", "Skerry", "memory", "`islec`", "memory", "time / `islec`",
+                   "memory / `islec`"], rows)
+    section.plot("Time to compile Cranelift's rules, over islec's", {"": ratios}, (1, "islec"))
+    section.publish(f"{span(ratios.values(), '.1f')} of its time")
 
 
 def compiled_headers(folder: Path) -> None:
@@ -102,17 +105,19 @@ def one_term(count: int, has_priorities: bool) -> str:
 def growth(folder: Path) -> None:
     """Many rules on one term. Growth is linear if the cost of one rule stays the same."""
     path = folder / "many.isle"
+    peer()
+    rows = []
     for has_priorities in (False, True):
-        print("a priority for each rule" if has_priorities else "one priority")
-        for count in (1000, 2000, 5000, 10_000, 20_000, 50_000):
+        for count in (1000, 5000, 10_000, 20_000, 50_000):
             path.write_text(one_term(count, has_priorities))
             ours, = measure([[*GENERATE, path, "-o", os.devnull]], 3)
             # Its time is quadratic, and it panics on the largest.
-            is_compared = ISLEC and count <= 10_000
-            theirs = measure([[ISLEC, path, "-o", os.devnull]], 1) if is_compared else []
-            print(f"{count:6} rules  skerry {ours}, a rule {ours.seconds * 1e6 / count:4.0f} us "
-                  f"{ours.megabytes * 1024 / count:5.1f} kB",
-                  *(f" islec {cost}" for cost in theirs))
+            theirs = measure([[ISLEC, path, "-o", os.devnull]], 1) if count <= 10_000 else []
+            rows.append([f"{count:,}", "each its own" if has_priorities else "one", *ours.cells(),
+                         *(theirs[0].cells() if theirs else ["not run", ""])])
+    section = Section("isle-growth")
+    section.table(["rules", "priorities", "Skerry", "memory", "`islec`", "memory"], rows)
+    section.publish()
 
 
 def matcher(folder: Path) -> None:
@@ -133,18 +138,19 @@ def matcher(folder: Path) -> None:
     values, rounds = 50_000, 100
     graph = workload.graph(values)
     idle = measure([[program, "lower", 0] for program in programs], 7, graph)
+    rows = []
     for term in ("lower", "simplify"):
         costs = measure([[program, term, rounds] for program in programs], 11, graph)
         theirs, *ours = costs
         for cost, reading in zip(costs, idle):
             cost.seconds -= reading.seconds
-        print(f"{term}: {len(workload.patterns)} rules, {values * rounds} calls, "
-              f"{theirs.output.split()[0]} results\n  {'rustc':12} {theirs.seconds * 1000:5.0f} ms")
-        for program, cost in zip(programs[1:], ours):
-            if cost.output != theirs.output:
-                sys.exit(f"the results differ: {cost.output} and {theirs.output}")
-            print(f"  {program.name:12} {cost.seconds * 1000:5.0f} ms  "
-                  f"{verdict(cost.seconds / theirs.seconds, 1.0)}")
+        assert all(cost.output == theirs.output for cost in ours), "the results differ"
+        rows.append([f"`{term}`", f"{theirs.seconds * 1000:.0f} ms",
+                     *(f"{cost.seconds * 1000:.0f} ms, {cost.seconds / theirs.seconds:.2f}×"
+                       for cost in ours)])
+    section = Section("isle-matchers")
+    section.table(["term", "`islec`'s Rust", *(f"Skerry, `{p.name}`" for p in programs[1:])], rows)
+    section.publish()
 
 
 def main(names: list[str]) -> int:

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from corpus import CLANG, WORKLOADS
+from figures import Section
 from harness import BUILD, SKIPPED, run
 
 BENCH = BUILD / "tests" / "midend_bench"
@@ -17,9 +18,12 @@ PRELUDE = """struct S { unsigned a, b, n, *p; unsigned char *in; float f; };
 unsigned table[256]; void note(unsigned);
 unsigned f(struct S *s, unsigned x, unsigned y) { unsigned local[8] = {0};
 """
-ROUND = "x = (x << 5 | x >> 27) + (y ^ s->p[@ % 64]) + @; y += x / 3; s->b += x; local[@ % 8] ^= y;"
-CHOICE = "if (s->a + @ > x) { s->b = y; x ^= table[y & 255]; } else if (x == y) note(s->n); y += s->b;"
-LOOP = "for (unsigned i = 0; i < s->n; i++) { s->p[i] += s->in[i] * (x + @); s->f += y; } x += s->a;"
+ROUND = ("x = (x << 5 | x >> 27) + (y ^ s->p[@ % 64]) + @; y += x / 3; s->b += x; "
+         "local[@ % 8] ^= y;")
+CHOICE = ("if (s->a + @ > x) { s->b = y; x ^= table[y & 255]; } else if (x == y) note(s->n); "
+          "y += s->b;")
+LOOP = ("for (unsigned i = 0; i < s->n; i++) { s->p[i] += s->in[i] * (x + @); s->f += y; } "
+        "x += s->a;")
 # What goes before, the part that is repeated with @ as its number, and what goes after.
 SHAPES = {
     "one block": ("", ROUND, ""),
@@ -43,20 +47,21 @@ def compare(folder: Path) -> bool:
     table = {name: [float(word) for word in words] for name, *words in rows}
     columns = list(zip(*table.values()))
     table["all"] = [*map(sum, columns[:4]), *map(max, columns[4:])]
-    print(f"{'workload':<14}{'LLVM insts':>11}{'left out':>9}{'ours, ms':>10}{'LLVM, ms':>10}"
-          f"{'ratio':>7}{'ours, KiB':>16}{'LLVM, KiB':>16}")
-    for name, (size, left_out, ours, theirs, *heap) in table.items():
-        print(f"{name:<14}{size:>11.0f}{left_out:>9.0f}{ours:>10.2f}{theirs:>10.1f}"
-              f"{ours / theirs:>7.3f}{heap[0]:>9.0f} +{heap[1]:>5.0f}{heap[2]:>9.0f} +{heap[3]:>5.0f}")
-    print("The heap holds the input, plus at most so much while the passes run.\n"
-          f"The targets: a ratio of at most {MOST_TIME} in all, and a lower peak of the heap.")
+    section = Section("midend")
+    section.table(["workload", "LLVM's instructions", "left out", "ours", "LLVM", "ratio",
+                   "our heap, KiB", "LLVM's heap, KiB"],
+                  [[name, f"{size:,.0f}", f"{left_out:,.0f}", f"{ours:.1f} ms", f"{theirs:.1f} ms",
+                    f"{ours / theirs:.3f}", *(f"{heap[i]:,.0f} + {heap[i + 1]:,.0f}" for i in (0, 2))]
+                   for name, (size, left_out, ours, theirs, *heap) in table.items()])
+    section.plot("The mid-end's time, over that of LLVM's passes",
+                 {"": {name: row[2] / row[3] for name, row in table.items()}}, (MOST_TIME, "target"))
     _, _, ours, theirs, *heap = table["all"]
+    section.publish(f"{ours / theirs:.2f} of their time, against a target of {MOST_TIME}")
     return ours <= MOST_TIME * theirs and sum(heap[:2]) < sum(heap[2:])
 
 
 def scale(folder: Path) -> bool:
-    print(f"{'shape':<16}{'instructions':>13}{'ms':>8}{'instructions':>14}{'ms':>8}{'ratio':>7}")
-    worst = 0.0
+    rows, worst = [], 0.0
     for shape, (before, part, after) in SHAPES.items():
         files = []
         for copies in (64, 640):
@@ -65,9 +70,12 @@ def scale(folder: Path) -> bool:
             source.write_text(f"{PRELUDE}{before}{body}{after} return x + y + local[y & 7]; }}\n")
             files.append(bitcode(source, folder))
         few, many, small, large = map(float, run(BENCH, "scale", *files).stdout.split())
-        print(f"{shape:<16}{few:>13.0f}{small:>8.2f}{many:>14.0f}{large:>8.2f}{large / small:>7.1f}")
+        rows.append([shape, f"{few:,.0f}", f"{small:.2f} ms", f"{many:,.0f}", f"{large:.1f} ms",
+                     f"{large / small:.1f}"])
         worst = max(worst, large / small)
-    print(f"The target: a ratio of at most {MOST_GROWTH}.")
+    section = Section("midend-growth")
+    section.table(["shape", "instructions", "time", "instructions", "time", "ratio"], rows)
+    section.publish()
     return worst <= MOST_GROWTH
 
 

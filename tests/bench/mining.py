@@ -13,6 +13,7 @@ from collections import Counter
 from pathlib import Path
 
 from corpus import WORKLOADS
+from figures import Section
 from harness import SKERRY_CC, SOURCE, run
 
 MINED = SOURCE / "rules" / "opt" / "mined.rules"
@@ -55,8 +56,10 @@ def report_firings(paths: list[Path]) -> None:
         firings.update({name: int(count)
                         for count, name in re.findall(r"^ *(\d+)  (mined_\w+)", stats, re.M)})
     shipped = re.findall(r"\(rule (\w+)", MINED.read_text())
-    print(f"{len(firings)} of {len(shipped)} mined rules fire, {firings.total()} times in all "
-          f"(target: 50 rules)")
+    section = Section("mining")
+    section.say(f"{len(firings)} of the {len(shipped)} mined rules fire, {firings.total():,} times "
+                "in all.")
+    section.publish()
     assert len(firings) >= 50
 
 

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from figures import Section
 from harness import run
 from kernels import GOALS, MATMUL, SKERRY_RISE, compare, emit
 
@@ -18,17 +19,24 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         timings = compare({goal: emit(goal, sizes) for goal in GOALS}, sizes, Path(folder), FLAGS)
     plain = timings["plain"]
-    print(f"the plain product, with {' '.join(FLAGS)}: {plain.cpu:.3f} s")
-    print("goal           guides  search s     MB   run CPU s   wall s  speed-up (CPU)")
+    rows = []
     for goal in GOALS:
         *stages, usage = run("time", "-f", "%U %S %M", SKERRY_RISE, "search", MATMUL,
                              "--goal", goal).stderr.splitlines()
         user, system, kilobytes = map(float, usage.split())
         timing = timings[goal]
-        print(f"{goal:14} {len(stages) - 1:6} {user + system:9.2f} {kilobytes / 1024:6.0f} "
-              f"{timing.cpu:11.3f} {timing.wall:8.3f} {plain.cpu / timing.cpu:9.1f}"
-              + " WRONG" * (timing.wrong > 0))
-    return int(any(timing.wrong for timing in timings.values()))
+        assert not timing.wrong, f"{goal} gives a wrong product"
+        rows.append([f"`{goal}`", len(stages) - 1, f"{user + system:.2f} s",
+                     f"{kilobytes / 1024:.0f} MB", f"{timing.cpu:.3f} s", f"{timing.wall:.3f} s",
+                     f"{plain.cpu / timing.cpu:.1f}×"])
+    section = Section("rise")
+    section.table(["goal", "guides", "search", "peak memory", "run, CPU", "run, elapsed",
+                   "speed-up, CPU"], rows)
+    section.say(f"The plain loop takes {plain.cpu:.2f} s.")
+    section.plot("Speed-up over the plain triple loop",
+                 {"": {goal: plain.cpu / timings[goal].cpu for goal in GOALS}})
+    section.publish()
+    return 0
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import harness
+from figures import Section, span
 from workloads import WORKLOADS, Workload
 
 RUNS = 3
@@ -78,8 +79,7 @@ def main() -> None:
     if not python:
         print("skipped: set SKERRY_EGGLOG_PYTHON to a Python that has the package egglog")
         sys.exit(harness.SKIPPED)
-    print("workload    nodes classes  skerry s  egglog s  faster  skerry MB  egglog MB")
-    missed = []
+    missed, rows, ratios = [], [], {}
     for workload in WORKLOADS:
         if sys.argv[1:] and workload.name not in sys.argv[1:]:
             continue
@@ -87,12 +87,17 @@ def main() -> None:
         theirs = min(time_peer(python, workload) for _ in range(RUNS))
         for figures in (ours, theirs):
             assert figures[2:] == (workload.nodes, workload.classes), (workload.name, figures)
-        ratio = theirs.seconds / ours.seconds
-        print(f"{workload.name:8} {ours.nodes:8} {ours.classes:7} {ours.seconds:9.3f} "
-              f"{theirs.seconds:9.3f} {ratio:6.1f}x {ours.bytes / 1e6:10.1f} "
-              f"{theirs.bytes / 1e6:10.1f}", flush=True)
+        ratio = ratios[workload.name] = theirs.seconds / ours.seconds
+        rows.append([workload.name, f"{ours.nodes:,}", f"{ours.classes:,}", f"{ours.seconds:.3f} s",
+                     f"{theirs.seconds:.3f} s", f"{ratio:.1f}×", f"{ours.bytes / 1e6:.0f} MB",
+                     f"{theirs.bytes / 1e6:.0f} MB"])
         if ratio < TARGET or ours.bytes >= theirs.bytes:
             missed.append(workload.name)
+    section = Section("saturation")
+    section.table(["workload", "nodes", "classes", "Skerry", "egglog", "faster", "Skerry", "egglog"],
+                  rows)
+    section.plot("Speed of saturation, over egglog's", {"": ratios}, (1, "egglog"))
+    section.publish(f"{span(ratios.values(), '.1f')} times as fast")
     print(f"target, {TARGET}x faster in less memory:",
           f"missed on {', '.join(missed)}" if missed else "met on all")
 

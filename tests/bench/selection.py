@@ -13,6 +13,7 @@ from pathlib import Path
 
 import isas
 from corpus import CLANG, WORKLOADS
+from figures import Section, span
 from harness import BUILD, SKERRY_CC, SKIPPED, run
 
 LLC = os.environ.get("SKERRY_LLC", "llc-19")
@@ -54,28 +55,38 @@ def sizes(isa: str, module: Path) -> dict[str, tuple[int, int]]:
             for name, size in function_sizes(ours).items() if name not in left}
 
 
-def report_size(isa: str, modules: list[Path], worst: int) -> None:
+def size_ratio(isa: str, modules: list[Path], worst: int) -> float:
     each = {name: pair for module in modules for name, pair in sizes(isa, module).items()}
-    ours, theirs = map(sum, zip(*each.values()))
-    print(f"{isa}: {len(each)} functions take {ours} bytes, and {theirs} by llc: "
-          f"{ours / theirs:.3f} times the size")
     for name in sorted(each, key=lambda name: each[name][1] - each[name][0])[:worst]:
-        print(f"  {name}: {each[name][0]} against {each[name][1]}")
+        print(f"{isa}: {name} takes {each[name][0]} bytes, against {each[name][1]}")
+    ours, theirs = map(sum, zip(*each.values()))
+    return ours / theirs
 
 
-def report_speed(isa: str, modules: list[Path]) -> None:
-    functions, instructions, *seconds = run(BENCH, isa, PASSES, *modules).stdout.split()
+def milliseconds(isa: str, modules: list[Path]) -> tuple[int, float, float, float]:
+    """The functions; and the times of what comes before selection, of ours, and of LLVM's."""
+    functions, _, *seconds = run(BENCH, isa, PASSES, *modules).stdout.split()
     preparation, lowering, handover, peer = (1000 * float(figure) for figure in seconds)
-    print(f"{isa}: {functions} functions of {instructions} instructions take {lowering:.0f} ms to "
-          f"lower and {handover:.0f} ms to hand over, and {peer:.0f} ms in SelectionDAG: "
-          f"{peer / (lowering + handover):.1f} times the speed "
-          f"(parsing, the import and the rewriting took {preparation:.0f} ms before that)")
+    return int(functions), preparation, lowering + handover, peer
+
+
+def report(times: dict[str, tuple[int, float, float, float]], ratios: dict[str, float]) -> None:
+    section = Section("selection")
+    speeds = {isa: peer / ours for isa, (_, _, ours, peer) in times.items()}
+    section.table(["target", "functions", "before selection", "our selection", "SelectionDAG",
+                   "speed", "size / `llc -O2`"],
+                  [[f"`{isa}`", count, *(f"{time:,.0f} ms" for time in rest), f"{speeds[isa]:.1f}×",
+                    f"{ratios[isa]:.2f}"] for isa, (count, *rest) in times.items()])
+    section.plot("Instruction selection, in milliseconds",
+                 {label: {isa: row[column] for isa, row in times.items()}
+                  for label, column in (("Skerry", 2), ("SelectionDAG", 3))})
+    section.publish(f"{span(speeds.values(), '.0f')} times as fast, for code "
+                    f"{span(ratios.values(), '.2f')} times the size")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--isa", action="append", help="measure only this instruction set")
-    parser.add_argument("--only", choices=("size", "speed"))
     parser.add_argument("--workload", action="append", help="use only this part of the corpus")
     parser.add_argument("--worst", type=int, default=0, metavar="N",
                         help="list the N functions that most exceed llc's")
@@ -85,17 +96,16 @@ def main() -> int:
     if not shutil.which(CLANG) or not shutil.which(LLC):
         print(f"skipped: this needs {CLANG} and {LLC}, or SKERRY_CLANG and SKERRY_LLC")
         return SKIPPED
+    times, ratios = {}, {}
     with tempfile.TemporaryDirectory(prefix="skerry-bench-") as scratch:
         folder = options.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
         for isa in options.isa or isas.built():
             modules = [optimised(isa, workload, folder) for workload in WORKLOADS
                        if not options.workload or workload.stem in options.workload]
-            if options.only != "speed":
-                report_size(isa, modules, options.worst)
-            if options.only != "size":
-                report_speed(isa, modules)
-            sys.stdout.flush()
+            ratios[isa] = size_ratio(isa, modules, options.worst)
+            times[isa] = milliseconds(isa, modules)
+    report(times, ratios)
     return 0
 
 

@@ -6,10 +6,11 @@ Times are processor seconds, summed over all threads.
 import re
 import resource
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from figures import Section
 from harness import children_seconds
 from synthesizing import (ARITH, COMB, PUZZLES, RISCV, SMT, instructions, solve, synthesize,
                        written_lowerings)
@@ -26,33 +27,36 @@ def timed(work: Callable[..., dict[str, Any]], *words: object) -> tuple[dict[str
 
 
 def rewrites(folder: Path) -> None:
-    for size, target in ((2, "2 s"), (3, "120 s and 4096 MB")):
+    rows = []
+    for size, published in ((2, "36 s"), (3, "11.7 hours")):
         report, seconds = timed(synthesize, "rewrites", SMT, "--size", size, "--width", 4,
                                 "--args", 3, "--constants", "0,1", "-o", folder / "found.rules")
         megabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024
-        print(f"rewrites to size {size}: behaviours {report['behaviours']}, {report['types']}, "
-              f"{report['rules']} rules written, {seconds:.2f} s, {megabytes} MB "
-              f"(target: {target})")
+        rows.append([size, f"{report['behaviours'][-1]:,}", f"{report['rules']:,}",
+                     f"{seconds:.2f} s", f"{megabytes} MB", published])
         assert report["behaviours"] == [6, 77, 3317, 239454][:size + 1]
     assert report["types"] == {"$Bool": 65487, "$BV4": 173967}
+    section = Section("rewrites")
+    section.table(["size", "behaviours", "rules", "time", "memory", "published time"], rows)
+    section.publish(f"{rows[1][1]} behaviours in {seconds:.0f} s of CPU; the published time is "
+                    f"{published}")
 
 
-def dialects() -> None:
-    total = 0.0
+def lowering_row(name: str, entries: list[dict[str, Any]], seconds: float) -> list[str]:
+    missing = [entry["operator"] for entry in entries if entry["state"] != "proved"]
+    return [name, f"{len(entries) - len(missing)} of {len(entries)}", f"{seconds:.1f} s",
+            ", ".join(f"`{operator}`" for operator in dict.fromkeys(missing))]
+
+
+def dialects() -> Iterator[list[str]]:
     for target in (ARITH, COMB):
         report, seconds = timed(synthesize, "lowering", SMT, target, "--width", 8, "--no-cache")
-        total += seconds
         entries = report["lowerings"]
-        lengths = [entry["length"] for entry in entries if entry["state"] == "proved"]
-        missing = {entry["operator"] for entry in entries if entry["state"] != "proved"}
-        print(f"smt to {target.stem}: {len(lengths)} of {len(entries)} proved, by length "
-              f"{ {n: lengths.count(n) for n in sorted(set(lengths))} }, {seconds:.1f} s; "
-              f"not found: {', '.join(sorted(missing)) or 'none'}")
-        assert missing <= SIGNED_DIVISIONS
-    print(f"both: {total:.1f} s (target: 300 s)")
+        assert {e["operator"] for e in entries if e["state"] != "proved"} <= SIGNED_DIVISIONS
+        yield lowering_row(f"`smt` to `{target.stem}`", entries, seconds)
 
 
-def riscv64(folder: Path) -> None:
+def riscv64(folder: Path) -> Iterator[list[str]]:
     extensions = sorted(set(re.findall(r"\brv_\w+", RISCV.read_text()))
                         & {f"rv_{name}" for name in EXTENSIONS})
     for has_extensions in (True, False):
@@ -61,37 +65,35 @@ def riscv64(folder: Path) -> None:
                                 "--no-cache", *hidden)
         entries = report["lowerings"]
         written = written_lowerings([entry["left"] for entry in entries], folder, has_extensions)
-        shorter, missing = [], []
         for entry, theirs in zip(entries, written):
             if entry["state"] != "proved":
                 # The rule for sdiv has two checks for traps, which `theirs` does not show.
                 assert instructions(theirs) > 3 or entry["operator"] == "sdiv", (entry, theirs)
-                missing.append(entry["operator"])
                 continue
             assert instructions(entry["right"]) <= instructions(theirs), (entry, theirs)
             if instructions(entry["right"]) < instructions(theirs):
-                shorter.append(f"{entry['operator']} ({instructions(entry['right'])} for "
-                               f"{instructions(theirs)})")
-        print(f"riscv64 {'with' if has_extensions else 'without'} Zba and Zbb: "
-              f"{len(entries) - len(missing)} of {len(entries)} proved, {seconds:.1f} s; "
-              f"none longer than the shipped rule; shorter: {', '.join(shorter) or 'none'}; "
-              f"not found: {', '.join(missing) or 'none'}")
+                print(f"shorter than the shipped rule: {entry['left']} to {entry['right']}")
+        yield lowering_row(f"CLIF to riscv64, {'with' if has_extensions else 'without'} Zba and Zbb",
+                           entries, seconds)
 
 
-def puzzles() -> None:
+def puzzles() -> Iterator[list[object]]:
     for name in PUZZLES:
         report, seconds = timed(solve, name)
-        print(f"{name}: {report['size']} operators, {seconds:.2f} s (target: 4, 60 s)\n"
-              f"    {report['term']}")
         assert report["size"] <= 4
+        yield [name, report["size"], f"{seconds:.2f} s"]
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         rewrites(Path(name))
-        dialects()
-        riscv64(Path(name))
-        puzzles()
+        section = Section("lowerings")
+        section.table(["lowering", "found and proved", "time", "not found"],
+                      [*dialects(), *riscv64(Path(name))])
+        section.publish()
+    section = Section("puzzles")
+    section.table(["problem", "operators in the answer", "time"], puzzles())
+    section.publish()
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import harness
+from figures import Section
 from proving import prove
 
 # What VeriISLE's --default-excludes leaves out, and what it always does.
@@ -25,16 +26,22 @@ def main() -> None:
         sys.exit(harness.SKIPPED)
     files = [Path(line) for line in Path(unit).read_text().splitlines() if line]
     options = ["--no-cache", *(f"--skip-tag={tag}" for tag in TAGS)]
-    for name, more in (("--trust-provides", ["--trust-provides"]), ("strict", [])):
+    rows, times = [], []
+    for name, more in (("`--trust-provides`", ["--trust-provides"]), ("strict", [])):
         run = prove(files, *options, *more)
         failed = [rule for rule in run.report["rules"] if rule["state"] != "proved"]
         specified = [rule for rule in failed if "has no spec" not in rule["reason"]]
-        share = run.cpu_seconds / PUBLISHED_SECONDS
-        print(f"{name}: {run}, {share:.3f} of VeriISLE's published time")
-        print(f"  {run.report['skipped']} rules are skipped for their tags, "
-              f"{len(failed) - len(specified)} meet a term with no spec, and {len(specified)} fail")
+        times.append(run.cpu_seconds)
+        rows.append([name, run.report["skipped"], len(failed) - len(specified),
+                     f"{run.states['proved']:,}", f"{run.obligations:,}", run.states["refuted"],
+                     len(specified) - run.states["refuted"], f"{run.cpu_seconds:.0f} s"])
         for rule in specified if "--explain" in sys.argv else []:
-            print(f"  {Path(rule['file']).name}:{rule['line']} {rule['reason']}")
+            print(f"{name}: {Path(rule['file']).name}:{rule['line']} {rule['reason']}")
+    section = Section("verifier")
+    section.table(["mode", "skipped", "without a spec", "proved", "obligations", "refuted",
+                   "unknown", "CPU time"], rows)
+    section.publish(f"{times[0]:.0f} s of CPU; VeriISLE's own README gives about "
+                    f"{PUBLISHED_SECONDS // 60} core-minutes")
 
 
 main()

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from harness import BUILD, SOURCE, run
 
-PROGRAMS = ("apt", "apt-get", "cmake", "cpack", "ctest", "git", "sudo")
+PROGRAMS = ("apt", "apt-get", "cmake", "cpack", "ctest", "git", "npm", "sudo")
 
 
 def expect(condition: object, message: str) -> None:
@@ -80,6 +80,14 @@ def check_packages(words: list[str]) -> None:
                f"./dev does not install {name}")
 
 
+def check_npm(words: list[str]) -> None:
+    manifest = Path(after("--prefix", words), "package.json")
+    expect(manifest.is_file(), f"there is no {manifest}")
+    script = after("run", words)
+    expect("install" in words or script in json.loads(manifest.read_text())["scripts"],
+           f"{manifest} has no script '{script}'")
+
+
 def clone(words: list[str]) -> None:
     """The page's folder is already a checkout, so the clone is a link to it."""
     names = [word for word in words if not word.startswith("-") and not word.isdigit()]
@@ -92,7 +100,7 @@ def real(program: str) -> str:
 
 
 def builds_skerry(words: list[str]) -> bool:
-    folder = after("--build", words) or after("-S", words)
+    folder = after("--build", words) or after("-S", words) or after("--test-dir", words)
     is_ours = Path(folder, "dev").exists() or Path(folder).resolve() == BUILD.resolve()
     return "--preset" in words or (folder != "" and is_ours)
 
@@ -106,9 +114,11 @@ def main(program: str, words: list[str]) -> None:
         check_dev(words)
     elif program.startswith("apt"):
         check_packages(words)
+    elif program == "npm":
+        check_npm(words)
     elif program == "git" and words[:1] == ["clone"]:
         clone(words[1:])
-    elif program in ("cpack", "ctest") or (program == "cmake" and builds_skerry(words)):
+    elif program == "cpack" or (program in ("cmake", "ctest") and builds_skerry(words)):
         check_build(program, words)
     else:
         os.execv(real(program), [real(program), *words])

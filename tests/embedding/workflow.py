@@ -9,6 +9,8 @@ import unittest
 from harness import SKERRY, SOURCE, ScratchCase, run
 
 WORKFLOW = (SOURCE / "examples" / "ci" / "verify.yml").read_text()
+PROVE, KEEP = (" && ".join(re.findall(r"run: (skerry .*)", job)) for job in WORKFLOW.split("  keep:"))
+PATH = f"{SKERRY.parent}:{os.defpath}"
 
 
 class Workflow(ScratchCase):
@@ -16,26 +18,25 @@ class Workflow(ScratchCase):
         """Runs each job of the matrix in a checkout of its own, and merges their caches."""
         rules = re.search(r"RULES: (\S+)", WORKFLOW)[1]
         shards = json.loads(re.search(r"shard: (\[.*\])", WORKFLOW)[1])
-        script = " && ".join(re.findall(r"run: (skerry .*)", WORKFLOW))
         jobs = []
         for shard in shards:
             checkout = self.scratch / str(shard)
             shutil.copytree((SOURCE / rules).parent, (checkout / rules).parent)
             with open(checkout / rules, "a") as file:
                 file.write(added_rule)
-            done = run("sh", "-c", script, cwd=checkout, status=None,
-                       env={"PATH": f"{SKERRY.parent}:{os.defpath}", "RULES": rules,
-                            "SHARD": f"{shard}/{len(shards)}"})
+            done = run("sh", "-c", PROVE, cwd=checkout, status=None,
+                       env={"PATH": PATH, "RULES": rules, "SHARD": f"{shard}/{len(shards)}"})
             sarif = json.loads((checkout / "rules.sarif").read_text())
             jobs.append((done.returncode, done.stdout, sarif["runs"][0]["results"]))
-            shutil.copytree(checkout / "proofs", self.scratch / "merged", dirs_exist_ok=True)
+            shutil.copytree(checkout / "proofs", self.scratch / "proofs", dirs_exist_ok=True)
         return rules, jobs
 
     def test_the_shards_prove_everything_between_them(self):
         rules, jobs = self.run_shards()
         self.assertEqual([(status, results) for status, _, results in jobs], [(0, [])] * len(jobs))
-        again = run(SKERRY, "verify", SOURCE / rules, "--cache", self.scratch / "merged")
-        self.assertIn("(0 checked now", again.stdout)
+        last = run("sh", "-c", KEEP, cwd=self.scratch, env={"PATH": PATH, "RULES": SOURCE / rules})
+        self.assertIn("(0 checked now", last.stderr)
+        self.assertIn("verdict passed", (self.scratch / "report.html").read_text())
 
     def test_a_wrong_rule_fails_one_shard(self):
         rules, jobs = self.run_shards("(rule wrong (simplify (Or x (Not x))) (Boolean true))\n")

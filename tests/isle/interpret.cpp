@@ -2,7 +2,7 @@
 // random.rules, and prints its results on one line.
 #include <fmt/format.h>
 
-#include "compiler/cli/compilation.hpp"
+#include "compiler/driver/compilation.hpp"
 #include "compiler/match/interpreter.hpp"
 #include "support/files.hpp"
 #include "support/threads.hpp"
@@ -26,7 +26,7 @@ Numbers run_extern(std::string_view name, unsigned a, unsigned b) {
 }
 
 int interpret(const std::filesystem::path& file) {
-  const cli::Compilation compilation({&file, 1}, {}, {false, 1});
+  const driver::Compilation compilation({&file, 1}, {}, {false, 1});
   const dsl::Program& program = compilation.program;
   if (compilation.diagnostics.has_errors())
     throw Failure(compilation.diagnostics.render(program.sources));

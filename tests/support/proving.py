@@ -21,11 +21,9 @@ class Run:
     def states(self) -> Counter[str]:
         return Counter(rule["state"] for rule in self.report["rules"])
 
-    def __str__(self) -> str:
-        states = ", ".join(f"{count} {state}" for state, count in self.states.most_common())
-        obligations = sum(rule["obligations"] for rule in self.report["rules"])
-        return (f"{states}; {obligations} obligations proved; {self.seconds:.2f} s, "
-                f"{self.cpu_seconds:.2f} s of CPU")
+    @property
+    def obligations(self) -> int:
+        return sum(rule["obligations"] for rule in self.report["rules"])
 
 
 def prove(files: Sequence[Path], *options: object) -> Run:

@@ -100,7 +100,7 @@ void compare_deletions(std::span<const Program> programs, bool is_shuffled, std:
   Least llvm;
   for (int trial = 0; trial < 3; ++trial)
     delete_in_llvm(workloads, [&](const std::function<void()>& work) { llvm.time(work); });
-  fmt::print("{:<11}{:<17}{:>10}{:>10}{:>10.2f}{:>10.1f}{:>7.1f}%{:>10.1f}{:>7.1f}%\n",
+  fmt::print("| {}, {} | {} | {} | {:.2f} ms | {:.1f} ms | {:.1f}% | {:.1f} ms | {:.1f}% |\n",
              is_shuffled ? "random" : "last first",
              over == 0 ? "all" : fmt::format("over {} blocks", over), workloads.size(), deletions,
              repair, rebuild, saving(repair, rebuild), llvm.get(), saving(repair, llvm.get()));
@@ -108,9 +108,8 @@ void compare_deletions(std::span<const Program> programs, bool is_shuffled, std:
 
 void measure_deletion(std::span<const Program> programs) {
   fmt::print(
-      "Deleting edges, in ms. The targets are savings of 80%, and of 95% over 200 blocks.\n"
-      "{:<28}{:>10}{:>10}{:>10}{:>10}{:>8}{:>10}{:>8}\n",
-      "order", "functions", "deletions", "repair", "rebuild", "saved", "LLVM", "saved");
+      "| order | functions | deletions | repair | our rebuild | saved | LLVM | saved |\n"
+      "|---|---|---|---|---|---|---|---|\n");
   for (const bool is_shuffled : {false, true}) {
     for (const std::size_t over : {0, 200}) compare_deletions(programs, is_shuffled, over);
   }
@@ -175,11 +174,10 @@ void measure_pipeline(std::span<const Program> programs) {
   const double ours = whole.get();
   const double lazy = ours - repairs.total() + after_changes.total();
   const double eager = lazy + after_nothing.total();
-  fmt::print("The whole pipeline takes {:.1f} ms, of which repair is {:.1f} ms.\n", ours,
-             repairs.total());
-  fmt::print("With a rebuild after each pass instead: {:.1f} ms; saved {:.1f}%\n", eager,
-             saving(ours, eager));
-  fmt::print("With one after each pass that changed something: {:.1f} ms; saved {:.1f}%\n", lazy,
+  fmt::print("| dominators and loops are | time | repair saves |\n|---|---|---|\n");
+  fmt::print("| repaired, which takes {:.0f} ms | {:.0f} ms | |\n", repairs.total(), ours);
+  fmt::print("| rebuilt after each pass | {:.0f} ms | {:.0f}% |\n", eager, saving(ours, eager));
+  fmt::print("| rebuilt after each pass that changed something | {:.0f} ms | {:.0f}% |\n", lazy,
              saving(ours, lazy));
 }
 
@@ -195,7 +193,7 @@ void compare_sizes(std::string_view shape, std::size_t blocks) {
   }
   const double small = of_ten.get() / 10;
   const double large = of_one.get();
-  fmt::print("{:<14}{:>10}{:>10.1f}{:>10.1f}{:>8.1f}\n", shape, blocks, small, large,
+  fmt::print("| `{}` | {} | {:.1f} ms | {:.1f} ms | {:.1f} |\n", shape, blocks, small, large,
              large / small);
   std::fflush(stdout);
 }
@@ -205,10 +203,7 @@ void measure_scale() {
   // keeps the small one's, and only one of the two pays for page faults.
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
-  fmt::print(
-      "The whole pipeline, in ms. The target is a ratio of at most "
-      "15.\n{:<14}{:>10}{:>10}{:>10}{:>8}\n",
-      "shape", "blocks", "a tenth", "all", "ratio");
+  fmt::print("| shape | blocks | a tenth of them | all | ratio |\n|---|---|---|---|---|\n");
   for (const std::string_view shape : testing::large_shapes) compare_sizes(shape, 100'000);
   compare_sizes("nest", 3000);
 }

@@ -1,20 +1,24 @@
-#include "compiler/cli/compilation.hpp"
+#include "compiler/driver/compilation.hpp"
+
+#include <fmt/format.h>
 
 #include <cstdlib>
 
 #include "compiler/match/overlap.hpp"
+#include "compiler/theory/theory.hpp"
 #include "compiler/verify/gate.hpp"
-#include "dsl/loader.hpp"
+#include "support/files.hpp"
 
-namespace skerry::cli {
+namespace skerry::driver {
 
 namespace fs = std::filesystem;
 
-fs::path library_directory() {
+fs::path installation() {
   std::error_code ignored;
-  const fs::path programs = fs::read_symlink("/proc/self/exe", ignored).parent_path();
-  return fs::weakly_canonical(programs / SKERRY_LIBRARIES_FROM_BIN, ignored);
+  return fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
 }
+
+fs::path library_directory() { return dsl::identity_of(installation() / "share/skerry/rules"); }
 
 fs::path default_cache() {
   for (const auto& [variable, suffix] :
@@ -26,8 +30,9 @@ fs::path default_cache() {
 }
 
 Compilation::Compilation(std::span<const fs::path> files, const fs::path& libraries,
-                         const semantics::Model::Options& options) {
-  dsl::load(files, libraries, program, diagnostics);
+                         const semantics::Model::Options& options,
+                         const dsl::Amendments& amendments) {
+  dsl::load(files, libraries, program, diagnostics, amendments);
   if (diagnostics.has_errors()) return;
   model = std::make_unique<semantics::Model>(program, options, diagnostics);
   verify::check_right_sides(program, *model, diagnostics);
@@ -51,4 +56,19 @@ Compilation::Compilation(std::span<const fs::path> files, const fs::path& librar
   }
 }
 
-}  // namespace skerry::cli
+void Compilation::check_theory() { const theory::Theory checked(program, *model, diagnostics); }
+
+FileId Compilation::find_source(const fs::path& path) const {
+  for (std::size_t i = 0; i < program.sources.size(); ++i) {
+    std::error_code ignored;
+    if (fs::equivalent(program.sources.path(FileId(i)), path, ignored)) return FileId(i);
+  }
+  return {};
+}
+
+void Compilation::protect_sources(const fs::path& output) const {
+  if (find_source(output))
+    throw Failure(fmt::format("'{}' is a rule file; it will not be overwritten", output.string()));
+}
+
+}  // namespace skerry::driver

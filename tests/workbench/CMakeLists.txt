@@ -1,0 +1,6 @@
+foreach(name IN ITEMS formatting language_server navigation report_page terminal)
+  skerry_script_test(${name} ${name}.py)
+endforeach()
+if(SKERRY_INSTALL)
+  skerry_script_test(new_project new_project.py)
+endif()
