@@ -23,7 +23,8 @@ install(TARGETS skerry skerry_saturate skerry_tree EXPORT Skerry
 install(DIRECTORY runtime/saturate/include/ runtime/tree/include/ TYPE INCLUDE)
 install(DIRECTORY rules/ DESTINATION ${libraries} FILES_MATCHING PATTERN *.rules)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry OPTIONAL)
-install(DIRECTORY docs editors DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry)
+install(DIRECTORY docs editors DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry
+        PATTERN node_modules EXCLUDE)
 install(DIRECTORY examples/ci examples/llvm-plugin examples/midend examples/query examples/rise
                   examples/saturation examples/starter
         DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/skerry/examples PATTERN build EXCLUDE)

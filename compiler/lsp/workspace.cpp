@@ -95,16 +95,11 @@ Files Workspace::program_of(const Path& path) const {
   for (const Files& files : given_programs) {
     if (reach(files).contains(path)) return files;
   }
-  Path best = path;
-  std::pair<std::ptrdiff_t, std::size_t> best_rank;
-  for (const auto& entry : imports_) {
-    const std::set<Path> reached = reach({entry.first});
-    const std::pair rank(shared_folders(path.parent_path(), entry.first), reached.size());
-    if (!reached.contains(path) || rank <= best_rank) continue;
-    best = entry.first;
-    best_rank = rank;
-  }
-  return {best};
+  const std::set<Files> all = programs_using(path);
+  const auto best = std::ranges::max_element(all, {}, [&](const Files& files) {
+    return std::pair(shared_folders(path.parent_path(), files[0]), reach(files).size());
+  });
+  return best == all.end() ? Files{path} : *best;
 }
 
 std::set<Files> Workspace::programs_using(const Path& path) const {

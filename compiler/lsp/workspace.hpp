@@ -38,10 +38,10 @@ class Workspace {
   // Finds out again which file imports which.
   void survey();
 
-  // The program to check a file in: one that is given and holds it, or else the largest of those
-  // that import it from nearest by, or else the file alone.
+  // The program to check a file in: one that is given and holds it, or else the nearest and then
+  // the largest of those that use it.
   Files program_of(const Path& path) const;
-  // Enough programs to hold every use of what the file defines.
+  // Those that are given, and the files that nothing imports, if they lead to this file.
   std::set<Files> programs_using(const Path& path) const;
   bool owns(const Path& path) const;
 

@@ -166,7 +166,8 @@ class Writer {
 
   std::string facts_of(const Outcome& outcome, std::string_view kind) const {
     std::string out = "<table>";
-    if (outcome.state != State::Proved) out += row_of("why", outcome.reason);
+    if (outcome.state != State::Proved)
+      out += row_of("why", (outcome.state == State::Assumed ? "" : "it ") + outcome.reason);
     if (outcome.is_helper) {
       out += row_of("proof", "as a part of the rules that call it");
     } else if (outcome.state <= State::Assumed && kind.empty()) {
@@ -191,7 +192,7 @@ class Writer {
     const std::string in_host = page_.firings ? count(*page_.firings, outcome.name) : "";
     const std::string time = outcome.is_helper   ? ""
                              : outcome.is_cached ? "cached"
-                                                 : fmt::format("{:.0f} ms", 1000 * outcome.seconds);
+                                                 : fmt::format("{:.1f} ms", 1000 * outcome.seconds);
     return fmt::format(
         "<details data-state={0} data-file=\"{1}\" data-time={2:.4f} data-fired=\"{3}\"{4}>"
         "<summary><span class=\"state {0}\">{0}</span><b>{5}{6}</b><span class=place>{7}</span>"

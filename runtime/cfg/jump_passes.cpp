@@ -93,12 +93,16 @@ std::optional<Thread> find_thread(const Graph& graph, EdgeRef first) {
   return std::nullopt;
 }
 
-// A copy may need a new latch or exit on its way, so the path is followed up to its branch.
+// A copy may need a new latch or exit on its way, so the path is followed up to its branch. In a
+// cycle that has two ways in, each copy may need one more, so the copies are counted.
 void follow_thread(Graph& graph, EdgeRef edge, std::uint32_t taken) {
-  for (;;) {
+  for (std::size_t copies = 0; copies <= 2 * max_threaded_blocks;) {
     BlockId block = edge_at(graph.function(), edge).target;
     if (graph.loops().is_header(block)) return;
-    if (graph.predecessors(block).size() > 1) block = graph.duplicate(edge, {&block, 1})[block];
+    if (graph.predecessors(block).size() > 1) {
+      block = graph.duplicate(edge, {&block, 1})[block];
+      ++copies;
+    }
     if (graph.successors(block).size() > 1) return graph.keep_only({block, taken});
     edge = {block, 0};
   }

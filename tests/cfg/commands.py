@@ -21,6 +21,24 @@ block2(v4: i32):
 }
 """
 
+# A cycle with two ways in, each of which decides its branch.
+TANGLE = """function %tangle(i32, i64) -> i32 {
+block0(v0: i32, v9: i64):
+    v1 = iconst.i32 1
+    v5 = load.i32 volatile v9
+    brif v5, block2(v1), block1(v1)
+block1(v2: i32):
+    jump block2(v2)
+block2(v3: i32):
+    brif v3, block1(v0), block3
+block3:
+    v4 = load.i32 volatile v9
+    brif v4, block1(v0), block4
+block4:
+    return v0
+}
+"""
+
 CALLS = """
 __attribute__((weak)) int weak(int x) { return x + 1; }
 __attribute__((noinline)) static int apart(int x) { return x + 2; }
@@ -51,6 +69,11 @@ class Options(ScratchCase):
         self.assertIn("isub", self.opt("--passes=canonicalize,tidy").stdout)
         self.assertEqual(self.opt("--passes=canonicalize,tidy").stdout.count("\nblock"), 3)
         self.assertNotIn("isub", self.opt("--passes", "aegraph").stdout)
+
+    def test_threading_into_a_cycle_with_two_ways_in_ends(self):
+        path = self.write("tangle.clif", TANGLE)
+        shown = run(SKERRY_CC, "opt", path, "--passes=thread", "--check-cfg", timeout=60).stdout
+        self.assertLess(shown.count("\nblock"), 50)
 
     def test_wrong_usage(self):
         for words, message in ((["--passes=fold,unrol"], "no pass 'unrol'; the passes are aegraph"),
