@@ -112,7 +112,10 @@ class Trial {
     if (can_fail && !is_affirmed) return {};
     if (!is_extractor && term.result == program_.bool_sort)
       return {{data_.number(term.result, is_affirmed ? 1 : 0)}};
-    if (!is_extractor && !program_.sorts[term.result].has_fields)
+    // A call can stand for its result only where nothing will ask for its fields, type or bits.
+    const dsl::Sort& sort = program_.sorts[term.result];
+    const bool is_opaque = sort.kind == dsl::Sort::Kind::Primitive && sort.width == 0;
+    if (!is_extractor && !sort.has_fields && (is_opaque || program_.irs.empty()))
       return {{data_.apply(id, {given.begin(), given.end()})}};
     if (is_extractor && term.parameters.empty()) return {Values()};
     throw Mistake{term.name.location,

@@ -182,7 +182,7 @@ class Promoter {
   // Whether there is anything to promote, within the limit on work.
   bool plan(const Survey& survey) {
     for (const std::vector<Access>& accesses : survey.accesses) add_slot(accesses);
-    return cells_.size() > 0 && find_frontiers() && place_parameters();
+    return !cells_.empty() && find_frontiers() && place_parameters();
   }
 
   void rewrite(ir::Function& function) {
@@ -357,7 +357,7 @@ class Promoter {
 }  // namespace
 
 void promote_slots(Graph& graph, Budget& /*budget*/) {
-  if (graph.function().slots.size() == 0) return;
+  if (graph.function().slots.empty()) return;
   const Survey survey(graph);
   if (std::ranges::all_of(survey.accesses, &std::vector<Access>::empty)) return;
   Promoter promoter(graph);

@@ -27,7 +27,8 @@ class Insight(ScratchCase):
         self.assertEqual(trace.stdout, self.opt().stdout)
         lines = trace.stderr.splitlines()
         self.assertEqual([int(line.split()[0]) for line in lines], list(range(1, len(lines) + 1)))
-        self.assertRegex(trace.stderr, r"\(\S+\.rules:\d+\): \(imul.i32 n0 \(iconst.i32 8\)\) => \(ishl")
+        self.assertRegex(trace.stderr,
+                         r"\(\S+\.rules:\d+\): \(imul.i32 n0 \(iconst.i32 8\)\) => \(ishl")
         report = self.opt("--stats").stderr
         for phase in ("aegraph", "build", "extract", "elaborate", "fold"):
             self.assertRegex(report, rf"\d ms +{phase}\n")

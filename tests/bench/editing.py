@@ -11,8 +11,8 @@ from figures import Section
 from harness import SOURCE
 
 EDITS = 9
-# A file, a rule for it, and right sides that are right, wrong and ill typed. Each edit puts a number
-# of its own for the @, so that no proof is in the cache.
+# A file, a rule for it, and right sides that are right, wrong and ill typed. Each edit puts a
+# number of its own for the @, so that no proof is in the cache.
 FILES = {
     "mid-end": ("rules/opt/algebra.rules",
                 "(simplify (iadd $I32 (bxor _ x (iconst _ @)) (band _ x (iconst _ @))))",

@@ -38,7 +38,8 @@ def main() -> int:
         proved += exact["optimal"]
         print(row + " optimal" * exact["optimal"] + " WRONG" * (not is_right), flush=True)
     section = Section("extraction")
-    section.table(["method", "DAG cost / best known: geometric mean", "worst", "below it on", "time"],
+    section.table(["method", "DAG cost / best known: geometric mean", "worst", "below it on",
+                   "time"],
                   [[f"`{method}`", f"{geometric_mean(found):.3f}", f"{max(found):.3f}",
                     sum(ratio < 1 - 1e-6 for ratio in found), f"{seconds[method]:.1f} s"]
                    for method, found in ratios.items()])

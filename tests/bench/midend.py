@@ -51,10 +51,12 @@ def compare(folder: Path) -> bool:
     section.table(["workload", "LLVM's instructions", "left out", "ours", "LLVM", "ratio",
                    "our heap, KiB", "LLVM's heap, KiB"],
                   [[name, f"{size:,.0f}", f"{left_out:,.0f}", f"{ours:.1f} ms", f"{theirs:.1f} ms",
-                    f"{ours / theirs:.3f}", *(f"{heap[i]:,.0f} + {heap[i + 1]:,.0f}" for i in (0, 2))]
+                    f"{ours / theirs:.3f}",
+                    *(f"{heap[i]:,.0f} + {heap[i + 1]:,.0f}" for i in (0, 2))]
                    for name, (size, left_out, ours, theirs, *heap) in table.items()])
     section.plot("The mid-end's time, over that of LLVM's passes",
-                 {"": {name: row[2] / row[3] for name, row in table.items()}}, (MOST_TIME, "target"))
+                 {"": {name: row[2] / row[3] for name, row in table.items()}},
+                 (MOST_TIME, "target"))
     _, _, ours, theirs, *heap = table["all"]
     section.publish(f"{ours / theirs:.2f} of their time, against a target of {MOST_TIME}")
     return ours <= MOST_TIME * theirs and sum(heap[:2]) < sum(heap[2:])

@@ -94,8 +94,8 @@ def main() -> None:
         if ratio < TARGET or ours.bytes >= theirs.bytes:
             missed.append(workload.name)
     section = Section("saturation")
-    section.table(["workload", "nodes", "classes", "Skerry", "egglog", "faster", "Skerry", "egglog"],
-                  rows)
+    section.table(["workload", "nodes", "classes", "Skerry", "egglog", "faster", "Skerry",
+                   "egglog"], rows)
     section.plot("Speed of saturation, over egglog's", {"": ratios}, (1, "egglog"))
     section.publish(f"{span(ratios.values(), '.1f')} times as fast")
     print(f"target, {TARGET}x faster in less memory:",

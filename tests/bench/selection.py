@@ -75,8 +75,9 @@ def report(times: dict[str, tuple[int, float, float, float]], ratios: dict[str, 
     speeds = {isa: peer / ours for isa, (_, _, ours, peer) in times.items()}
     section.table(["target", "functions", "before selection", "our selection", "SelectionDAG",
                    "speed", "size / `llc -O2`"],
-                  [[f"`{isa}`", count, *(f"{time:,.0f} ms" for time in rest), f"{speeds[isa]:.1f}×",
-                    f"{ratios[isa]:.2f}"] for isa, (count, *rest) in times.items()])
+                  [[f"`{isa}`", count, *(f"{time:,.0f} ms" for time in rest),
+                    f"{speeds[isa]:.1f}×", f"{ratios[isa]:.2f}"]
+                   for isa, (count, *rest) in times.items()])
     section.plot("Instruction selection, in milliseconds",
                  {label: {isa: row[column] for isa, row in times.items()}
                   for label, column in (("Skerry", 2), ("SelectionDAG", 3))})

@@ -73,8 +73,8 @@ def riscv64(folder: Path) -> Iterator[list[str]]:
             assert instructions(entry["right"]) <= instructions(theirs), (entry, theirs)
             if instructions(entry["right"]) < instructions(theirs):
                 print(f"shorter than the shipped rule: {entry['left']} to {entry['right']}")
-        yield lowering_row(f"CLIF to riscv64, {'with' if has_extensions else 'without'} Zba and Zbb",
-                           entries, seconds)
+        name = f"CLIF to riscv64, {'with' if has_extensions else 'without'} Zba and Zbb"
+        yield lowering_row(name, entries, seconds)
 
 
 def puzzles() -> Iterator[list[object]]:

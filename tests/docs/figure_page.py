@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 from figures import Section
 from harness import SOURCE, ScratchCase
 
-PAGE = "## A's speed\nHow.\n<!-- figures: a -->\nold\n<!-- end -->\n<!-- figures: b -->\nkept\n<!-- end -->\n"
+PAGE = ("## A's speed\nHow.\n<!-- figures: a -->\nold\n<!-- end -->\n"
+        "<!-- figures: b -->\nkept\n<!-- end -->\n")
 
 
 class Figures(ScratchCase):
@@ -18,9 +19,11 @@ class Figures(ScratchCase):
         section.table(["x", "y"], [["p|q", 1]])
         section.plot("<t>", {"s": {"a&b": 1, "c": 4}}, (2, "target"))
         section.publish("new")
-        self.assertRegex(page.read_text(), r"(?s)How.\n.*\| p\\\|q \| 1 \|.*figures/a.svg.*\nkept\n")
+        self.assertRegex(page.read_text(),
+                         r"(?s)How.\n.*\| p\\\|q \| 1 \|.*figures/a.svg.*\nkept\n")
         self.assertNotIn("old", page.read_text())
-        self.assertEqual(readme.read_text(), "| [a](docs/figures.md#as-speed), cold | new |\nrest\n")
+        self.assertEqual(readme.read_text(),
+                         "| [a](docs/figures.md#as-speed), cold | new |\nrest\n")
         bars = ElementTree.parse(self.scratch / "docs/figures/a.svg").findall("{*}rect")[1:]
         self.assertEqual([float(bar.get("width")) for bar in bars], [105, 420])
         self.assertRaises(AssertionError, Section("c", self.scratch).publish)

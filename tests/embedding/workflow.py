@@ -9,7 +9,8 @@ import unittest
 from harness import SKERRY, SOURCE, ScratchCase, run
 
 WORKFLOW = (SOURCE / "examples" / "ci" / "verify.yml").read_text()
-PROVE, KEEP = (" && ".join(re.findall(r"run: (skerry .*)", job)) for job in WORKFLOW.split("  keep:"))
+PROVE, KEEP = (" && ".join(re.findall(r"run: (skerry .*)", job))
+               for job in WORKFLOW.split("  keep:"))
 PATH = f"{SKERRY.parent}:{os.defpath}"
 
 

@@ -1,7 +1,7 @@
 """Runs libFuzzer on each of our parsers, under ASan and UBSan.
 
-What it learns is kept in the build folder, so a later run goes on from there. An input that fails is
-kept there too. Once it is mended, it belongs in parsers/cases/NAME, which the tests replay.
+What it learns is kept in the build folder, so a later run goes on from there. An input that fails
+is kept there too. Once it is mended, it belongs in parsers/cases/NAME, which the tests replay.
 """
 
 import argparse
@@ -15,9 +15,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import BUILD, SKERRY_CC, SOURCE, run
+from harness import BUILD, SOURCE, run
 
 CASES = Path(__file__).with_name("parsers") / "cases"
+HAS_BACKEND = (BUILD / "isa").is_dir()
 MAX_LENGTH = 4096
 # A library as large as clif would take most of the time, so its rules are given a small one.
 SMALL_CLIF = """(import core)(class Word $I8 $I16)
@@ -85,13 +86,14 @@ def clif_seeds() -> Iterator[str]:
 
 def rise_seeds() -> Iterator[str]:
     for path in sorted(SOURCE.glob("*/rise/*.rise")):
-        text = re.sub(r"\(rules [^)]*\)", "(rules beta split)", re.sub(r" *;.*", "", path.read_text()))
+        text = re.sub(r"\(rules [^)]*\)", "(rules beta split)",
+                      re.sub(r" *;.*", "", path.read_text()))
         macros, *goals = re.split(r"(?m)^(?=\(goal)", text)
         yield from (macros + goal for goal in goals)
 
 
 SEEDS = {"rules": rule_seeds, "lsp": editor_seeds, "egraph": egraph_seeds,
-         **({"clif": clif_seeds, "rise": rise_seeds} if SKERRY_CC.exists() else {})}
+         **({"clif": clif_seeds, "rise": rise_seeds} if HAS_BACKEND else {})}
 
 
 def write_seeds(name: str, folder: Path) -> list[Path]:
@@ -104,12 +106,14 @@ def write_seeds(name: str, folder: Path) -> list[Path]:
 
 
 def write_words(seeds: list[Path], path: Path) -> None:
-    words = {word for seed in seeds for word in re.findall(rb"[a-zA-Z_$][\w.$-]{1,20}", seed.read_bytes())}
+    words = {word for seed in seeds
+             for word in re.findall(rb"[a-zA-Z_$][\w.$-]{1,20}", seed.read_bytes())}
     path.write_bytes(b"".join(b'"%s"\n' % word for word in sorted(words)))
 
 
 def deep_stack() -> None:
-    resource.setrlimit(resource.RLIMIT_STACK, (512 << 20, resource.getrlimit(resource.RLIMIT_STACK)[1]))
+    _, most = resource.getrlimit(resource.RLIMIT_STACK)
+    resource.setrlimit(resource.RLIMIT_STACK, (512 << 20, most))
 
 
 def replay() -> None:

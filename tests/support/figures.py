@@ -21,7 +21,8 @@ def bar_chart(title: str, series: Mapping[str, Mapping[str, float]], mark: tuple
     names = list(dict.fromkeys(name for values in series.values() for name in values))
     left, room, bar = 24 + 7 * max(map(len, names)), 420, 15
     top = 62 if len(series) > 1 else 44
-    most = max([mark[0] if mark else 0, *(v for values in series.values() for v in values.values())])
+    most = max([mark[0] if mark else 0,
+                *(v for values in series.values() for v in values.values())])
     group = bar * len(series) + 8
     width, bottom = max(left + room + 70, 30 + 8 * len(title)), top + group * len(names)
     parts = ['<rect width="100%" height="100%" fill="#fff"/>',

@@ -90,7 +90,8 @@ class Formatting(ScratchCase):
         run(SKERRY, "fmt", "--check", path)
 
     def test_a_broken_file_is_left_alone_and_the_others_are_done(self):
-        for text in ("(a  (b)", "(a)  )", '(a  "b)', "(a)  (; b", "(a  \0)", "(" * 3000 + ")" * 3000):
+        for text in ("(a  (b)", "(a)  )", '(a  "b)', "(a)  (; b", "(a  \0)",
+                     "(" * 3000 + ")" * 3000):
             broken, other = self.write("a.rules", text), self.write("sub/b.isle", "(a  b)")
             self.assertIn("a.rules:1:", run(SKERRY, "fmt", self.scratch, status=1).stderr)
             self.assertEqual((broken.read_text(), other.read_text()), (text, "(a b)\n"))

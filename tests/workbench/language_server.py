@@ -170,7 +170,8 @@ class Protocol(Case):
     def test_a_stream_that_ends_or_loses_its_framing(self):
         run(SKERRY, "lsp", input="", status=1)
         for text in ("Length: 1\r\n\r\n1", "Content-Length: 99999999999\r\n\r\n", "x" * 5000):
-            self.assertRegex(run(SKERRY, "lsp", input=text, status=2).stderr, "Content-Length|header")
+            self.assertRegex(run(SKERRY, "lsp", input=text, status=2).stderr,
+                             "Content-Length|header")
 
 
 unittest.main()

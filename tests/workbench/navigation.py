@@ -34,7 +34,7 @@ RULES = """(import "ir.rules")
   (rule fold (simplify (operator (Small ty) (lit ty k))) (lit ty (eval count))))
 (test (simplify (add $I8 x (lit $I8 0))) x)
 """
-OTHER = '(import "ir.rules")\n(rule swap (simplify (add _ x (odd))) (assume "a test") (add _ x x))\n'
+OTHER = '(import "ir.rules")\n(rule swap (simplify (add _ x (odd))) (assume "test") (add _ x x))\n'
 
 
 def path_of(uri):
@@ -112,7 +112,8 @@ class Renaming(Case):
 
     def test_variables_keep_to_their_scope(self):
         self.assertEqual(self.renamed("1)) |x)", "y"),
-                         {self.rules: RULES.replace("ty x (", "ty y (").replace("1)) x)", "1)) y)")})
+                         {self.rules: RULES.replace("ty x (", "ty y (")
+                                           .replace("1)) x)", "1)) y)")})
         self.assertEqual(self.renamed("(let ((|x", "inner", self.ir),
                          {self.ir: IR.replace("((x (bvnot x))) (bvnot x)",
                                               "((inner (bvnot x))) (bvnot inner)")})

@@ -35,7 +35,8 @@ class NewProject(ScratchCase):
         done = run("sh", "-ec", script, cwd=self.scratch,
                    env={**os.environ, "PATH": f"{SKERRY.parent}:{os.environ['PATH']}",
                         "SKERRY_CACHE": str(PROOFS)})
-        self.assertRegex(done.stdout, r"(?s)100% tests.*\(shl x 3\).*6 proved.*is false, with k = 6")
+        self.assertRegex(done.stdout,
+                         r"(?s)100% tests.*\(shl x 3\).*6 proved.*is false, with k = 6")
         self.assertTrue((self.scratch / "report.html").exists())
 
     def test_nothing_is_overwritten_or_left_half_written(self):

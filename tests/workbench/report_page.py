@@ -73,7 +73,8 @@ class Report(ScratchCase):
         self.assertEqual(self.texts("h1"), ["<a>.rules"])
         self.assertTrue(any(HOSTILE in row for row in self.texts("#trusted tr")))
         self.assertTrue(any("meaning\tushr" in row for row in self.texts("#trusted tr")))
-        self.assertEqual(self.browser.evaluate("document.querySelectorAll('img, script').length"), 1)
+        self.assertEqual(self.browser.evaluate("[document.images.length, document.scripts.length]"),
+                         [0, 1])
         self.assertEqual(len(self.browser.seen("Network.requestWillBeSent")), 1)
         for event in ("Runtime.exceptionThrown", "Log.entryAdded", "Page.javascriptDialogOpening"):
             self.assertEqual(self.browser.seen(event), [])

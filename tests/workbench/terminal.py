@@ -31,7 +31,8 @@ class Terminal(ScratchCase):
         environment = {name: value for name, value in os.environ.items() if "COLOR" not in name}
         ours, theirs = pty.openpty()
         subprocess.run([SKERRY, "check", self.write("a.rules", '(nope) ; ": error: "')],
-                       stderr=theirs, env={**environment, "TERM": "xterm", **variables}, check=False)
+                       stderr=theirs, env={**environment, "TERM": "xterm", **variables},
+                       check=False)
         text = os.read(ours, 4096).decode().replace("\r", "")
         os.close(ours)
         os.close(theirs)

@@ -1,4 +1,4 @@
-"""Each instruction does what its meaning says, on every instruction set. A wrong meaning is caught."""
+"""Each instruction does what its meaning says, on every target. A wrong meaning is caught."""
 
 import unittest
 
