@@ -13,7 +13,7 @@ function(skerry_unit_test name)
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_link_libraries(${name}_test PRIVATE ${arg_USES} GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name}_test)
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1800)
 endfunction()
 
 # skerry_script_test(NAME SCRIPT [ARGUMENT...]) runs a Python script, which can import `harness`.
@@ -24,7 +24,7 @@ function(skerry_script_test name script)
       SKERRY_BUILD=${PROJECT_BINARY_DIR} SKERRY_CACHE=${SKERRY_CACHE_DIR}
       SKERRY_TEST_DATA=${SKERRY_TEST_DATA} CXX=${CMAKE_CXX_COMPILER})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77
-                       TIMEOUT 900)
+                       TIMEOUT 1800)
   if(name IN_LIST threaded_tests)
     set_tests_properties(${name} PROPERTIES LABELS threads)
   endif()

@@ -4,6 +4,7 @@
 #include <z3++.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <mutex>
 #include <unordered_map>
 
@@ -403,6 +404,9 @@ class Solver::Encoding {
   std::vector<z3::expr> floats_;
   std::unordered_map<std::uint32_t, z3::expr> terms_;
 };
+
+// Z3 keeps the threads of its timers waiting, and at exit would destroy their list under them.
+[[maybe_unused]] static const int joins_timers = std::atexit(Z3_finalize_memory);
 
 Solver::Solver(const ExprGraph& graph) : graph_(graph) {}
 Solver::~Solver() = default;

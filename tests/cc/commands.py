@@ -9,7 +9,7 @@ import subprocess
 import unittest
 
 from against_clang import CLANG
-from harness import SKERRY_CC, SOURCE, ScratchCase, run
+from harness import HAS_ASAN, SKERRY_CC, SOURCE, ScratchCase, run
 
 VARIADIC = "int sum(int count, ...) { return count; }\nint main(void) { return sum(0); }\n"
 
@@ -74,7 +74,8 @@ class Commands(ScratchCase):
 
     def test_damaged_bitcode_is_never_a_crash(self):
         def limit_memory():
-            resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+            if not HAS_ASAN:  # Its shadow would count, so it has a limit of its own.
+                resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
 
         self.write("a.c", VARIADIC)
         run(CLANG, "-c", "-g", "-fdebug-compilation-dir=.", "-emit-llvm", "a.c", cwd=self.scratch)

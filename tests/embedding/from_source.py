@@ -7,12 +7,13 @@ and so is each path from the build folder. So both build two folders below their
 import os
 import shlex
 import shutil
+import sys
 import unittest
 
 import pages
 from copies import copy_sources, install
 from examples import PLUGIN, QUERY, check_plugin, check_query
-from harness import BUILD, SOURCE, ScratchCase, run
+from harness import BUILD, HAS_ASAN, SKIPPED, SOURCE, ScratchCase, run
 from projects import Project, main_options
 
 BOTH = """cmake_minimum_required(VERSION 3.20)
@@ -91,4 +92,7 @@ class FromSource(ScratchCase):
         self.check_alone(self.scratch / "local" / "bin" / "skerry")
 
 
+if HAS_ASAN:
+    print("skipped: this would build all of skerry twice more, and run nothing that others do not")
+    sys.exit(SKIPPED)
 unittest.main()

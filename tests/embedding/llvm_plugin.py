@@ -6,7 +6,7 @@ import shutil
 import unittest
 from pathlib import Path
 
-from examples import PLUGIN, check_plugin
+from examples import PLUGIN, check_plugin, plugin_host
 from harness import BUILD, SKERRY, ScratchCase, run
 
 LIBRARY = BUILD / "tests" / "peephole.so"
@@ -48,7 +48,7 @@ def expression_of(body):
 
 def optimize(text):
     return run("opt-19", f"-load-pass-plugin={LIBRARY}", "-passes=peephole", "-S", "-verify-each",
-               "-pass-remarks=peephole", input=text, timeout=60)
+               "-pass-remarks=peephole", input=text, env=plugin_host(), timeout=60)
 
 
 class Plugin(ScratchCase):

@@ -9,8 +9,8 @@ import tarfile
 import unittest
 
 from examples import check_query
-from harness import BUILD, SKERRY_CC, SOURCE, ScratchCase, run
-from projects import Project
+from harness import BUILD, HAS_ASAN, SKERRY_CC, SOURCE, ScratchCase, run
+from projects import Project, main_options
 
 NEEDED = {"bin/skerry", "include/skerry/tree.hpp", "share/doc/skerry/docs/tutorial.md",
           "share/doc/skerry/examples/query/CMakeLists.txt",
@@ -64,7 +64,7 @@ class Packages(ScratchCase):
 
         if SKERRY_CC.exists():
             midend = Project(work / "examples" / "midend")
-            midend.configure(f"-DCMAKE_PREFIX_PATH={prefix}")
+            midend.configure(f"-DCMAKE_PREFIX_PATH={prefix}", *main_options() * HAS_ASAN)
             midend.build()
             self.assertRegex(run(midend.binary / "midend").stdout,
                              r"\):\n +v2 = iadd v\d, v\d\n +return v2\n}")

@@ -14,9 +14,10 @@ SKERRY = BUILD / "bin" / "skerry"
 SKERRY_CC = BUILD / "bin" / "skerry-cc"
 CXX = os.environ.get("CXX", "c++")
 SKIPPED = 77
+HAS_ASAN = "ASAN_OPTIONS" in os.environ  # The preset that tests with it sets them.
 
 
-def run(*command: object, status: int | None = 0, timeout: float = 600, **options: object
+def run(*command: object, status: int | None = 0, timeout: float = 1800, **options: object
         ) -> subprocess.CompletedProcess[str]:
     """Runs a command and captures its output. Fails unless it exits with `status`, if given."""
     words = [str(word) for word in command]
