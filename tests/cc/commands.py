@@ -77,6 +77,9 @@ class Commands(ScratchCase):
             if not HAS_ASAN:  # Its shadow would count, so it has a limit of its own.
                 resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
 
+        # LLVM's reader leaks when it gives up.
+        options = {"env": {**os.environ, "LSAN_OPTIONS": "detect_leaks=0"},
+                   "preexec_fn": limit_memory}
         self.write("a.c", VARIADIC)
         run(CLANG, "-c", "-g", "-fdebug-compilation-dir=.", "-emit-llvm", "a.c", cwd=self.scratch)
         whole = (self.scratch / "a.bc").read_bytes()
@@ -86,7 +89,7 @@ class Commands(ScratchCase):
             damaged = bytearray(whole)
             damaged[generator.randrange(len(whole))] = generator.randrange(256)
             self.write("a.bc", bytes(damaged))
-            done = self.cc("opt", "a.bc", status=None, timeout=60, preexec_fn=limit_memory)
+            done = self.cc("opt", "a.bc", status=None, timeout=60, **options)
             self.assertEqual(done.returncode, int("a.bc: error: " in done.stderr), done.stderr)
             errors += done.stderr
         self.assertIn("this is not LLVM's bitcode", errors)
