@@ -90,6 +90,14 @@ void add_variant(Checker& checker, SortId id, const VariantSyntax& variant, cons
 void add_ir(Checker& checker, const FormSyntax& form) {
   expect_words(form, 3, 3, "(ir TYPE VALUE OPCODE), with a name for each");
   Program& program = checker.program;
+  // Neither sort is added unless both can be, since each needs its IR.
+  for (const Name& name : std::span(form.words).first(2)) {
+    const SortId twin = find(program.sort_names, name.text);
+    if (!twin && form.words[0].text != form.words[1].text) continue;
+    checker.broken_names.insert({form.words[0].text, form.words[1].text});
+    checker.duplicate(twin ? name : form.words[1], "the type",
+                      twin ? program.sorts[twin].name.location : name.location);
+  }
   const SortId type = add_sort(checker, form.words[0], Sort::Kind::Type);
   const SortId value = add_sort(checker, form.words[1], Sort::Kind::Value);
   program.sorts[type].ir = program.sorts[value].ir =
